@@ -1,0 +1,62 @@
+"""Faces, pose and landmarks.
+
+A missed face counts as a wrong count, and as an estimate of 0 for angles and lengths.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.figures import Figure, estimate, figure_table
+from benchmarks.scored import column, people, scored
+from training.datasets import points, rows
+
+ANGLES = ("Yaw", "Pitch", "Roll")
+
+
+def detection() -> Iterator[Figure]:
+    for name, target in {"london": 1, "muct": 1, "lfw": 1, "aflw2000": 0.99, "cfp": 0.99}.items():
+        vectors = scored(name)
+        found = column(vectors, "TotalFacesPresent") > 0
+        yield estimate(
+            f"Face found, {name}", np.mean, found, people=people(vectors), at_least=target
+        )
+    for name, target in {"fddb": 0.88, "no_face": 0.99}.items():
+        right = column(scored(name), "TotalFacesPresent") == column(scored(name), "face_count")
+        yield estimate(
+            f"Count exactly right, {name} ({len(right)})", np.mean, right, at_least=target
+        )
+
+
+def pose() -> Iterator[Figure]:
+    vectors = scored("aflw2000")
+    # The set's signs are the opposite of ours.
+    errors = [column(vectors, f"HeadPose{a}", 0) + column(vectors, a.lower()) for a in ANGLES]
+    errors = np.abs((np.transpose(errors) + 180) % 360 - 180)
+    for angle, error in zip(ANGLES, errors.T, strict=True):
+        yield estimate(f"{angle} error, AFLW2000 (°)", np.mean, error, digits=2)
+    yield estimate("Mean of the three (°)", np.mean, errors, at_most=4.0, digits=2)
+    near = errors[np.abs(column(vectors, "yaw")) <= 45]
+    yield estimate("Mean of the three within ±45° of yaw (°)", np.mean, near, at_most=2.5, digits=2)
+
+    side = [v for v in scored("london") if v["view"].endswith("profile")]
+    yaws = column(side, "HeadPoseYaw", 0) * [1 if "right" in v["view"] else -1 for v in side]
+    name = "Median profile yaw, London (°)"
+    yield estimate(name, np.median, yaws, people=people(side), at_least=75, digits=1)
+    front = [v for v in scored("london") if v["view"] == "front"]
+    name, pitches = "Median frontal pitch, London (°)", column(front, "HeadPosePitch")
+    yield estimate(name, np.median, pitches, people=people(front), at_least=-3, at_most=3, digits=1)
+
+
+def eye_distance() -> Figure:
+    measured = {vector["path"]: vector["InterEyeDistance"] or 0 for vector in scored("london")}
+    errors = []
+    for row in rows("london", "test", "landmarks.csv"):
+        truth = math.dist(points(row, 18, 22).mean(axis=0), points(row, 23, 27).mean(axis=0))
+        errors.append(100 * abs(measured[row["path"]] / truth - 1))
+    return estimate("InterEyeDistance error, London (%)", np.mean, errors, at_most=2, digits=2)
+
+
+def run() -> str:
+    return figure_table([*detection(), *pose(), eye_distance()])

@@ -1,0 +1,23 @@
+"""facequal elements"""
+
+import json
+import textwrap
+from itertools import groupby
+
+from facequal import options
+
+
+def elements(as_json: options.Json = False) -> None:
+    """List every element with its unit, direction and meaning."""
+    from qualitylib.elements import ELEMENTS
+
+    if as_json:
+        keys = ("name", "family", "unit", "direction", "meaning", "iso_id")
+        print(json.dumps([{key: getattr(e, key) for key in keys} for e in ELEMENTS.values()]))
+        return
+    print("The direction is that of the native value. A scalar is 0-100 and better when higher.")
+    for family, members in groupby(ELEMENTS.values(), lambda element: element.family):
+        print(f"\n{family}")
+        for element in members:
+            print(f"  {element.name} ({element.unit}; better: {element.direction})")
+            print(textwrap.indent(textwrap.fill(element.meaning, 74), " " * 6))

@@ -1,0 +1,106 @@
+"""facequal score"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from typer import Option
+
+from facequal import options
+from facequal.running import run_job
+from facequal.terminal import note
+from qualitylib.errors import InputError
+
+if TYPE_CHECKING:
+    from qualitylib.tables.writing import Row
+
+
+class Format(StrEnum):
+    table = "table"
+    json = "json"
+    csv = "csv"
+    ofiq = "ofiq"
+
+
+_SUFFIXES = {"json": (".jsonl", ".ndjson", ".json"), "csv": (".csv",), "ofiq": (".csv",)}
+
+
+def score(
+    arguments: options.Images,
+    output: options.Output = None,
+    layout: Annotated[
+        Format | None,
+        Option(
+            "--format", help="json is one object a line. [default: table for one image, or csv]"
+        ),
+    ] = None,
+    workers: options.Workers = None,
+    subject: options.Subject = options.SubjectRule.largest,
+    all_faces: Annotated[bool, Option("--all-faces", help="Give every face a row.")] = False,
+    elements: Annotated[
+        str | None, Option(metavar="A,B", help="Measure only these (see `facequal elements`).")
+    ] = None,
+    min_confidence: Annotated[
+        float, Option(min=0, max=1, metavar="C", help="Count only faces at least this certain.")
+    ] = 0.5,
+    overlay: Annotated[
+        Path | None,
+        Option(
+            metavar="DIR", file_okay=False, help="Draw boxes, landmarks, pose and regions here."
+        ),
+    ] = None,
+) -> None:
+    """Measure the quality of face images.
+
+    Exits with 1 if a file could not be read, and with 2 on wrong usage.
+    """
+    from facequal.vector_view import write_grouped
+    from qualitylib.assessor import Assessor
+    from qualitylib.batch.scoring import Scoring
+    from qualitylib.tables import vectors, writing
+    from qualitylib.tables.inputs import Inputs
+
+    names = None if elements is None else elements.split(",")
+    assessor = Assessor(names, subject.value, min_confidence)
+    if output:
+        marks = ["Filename"] if layout is Format.ofiq else list(vectors.LEADING_COLUMNS)
+        writing.check_table_target(output, marks, arguments)
+        if layout and output.suffix.lower() not in _SUFFIXES.get(layout, ()):
+            raise InputError(f"--format {layout} does not go with -o {output}")
+    inputs = Inputs(arguments)
+    if overlay:
+        _prepare_overlay_folder(overlay, arguments)
+    writer = {
+        Format.table: write_grouped,
+        Format.json: writing.write_json_lines,
+        Format.csv: writing.write_csv,
+        Format.ofiq: vectors.write_ofiq,
+    }[layout or (Format.table if inputs.is_one_image else Format.csv)]
+    counts: Counter[object] = Counter()
+
+    def rows() -> Iterator["Row"]:
+        for found in run_job(Scoring(assessor, all_faces, overlay), inputs, workers):
+            counts[found[0]["status"]] += 1
+            if found[0]["status"] == "error" and (output or writer is not write_grouped):
+                note(f"{found[0]['path']}: {found[0]['reason']}")
+            yield from found
+
+    columns = vectors.vector_columns(assessor.elements)
+    if output:
+        writing.save_rows(output, columns, rows(), writer if layout else None)
+        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
+        note(f"Wrote {output}: {tally}.")
+    else:
+        writer(sys.stdout, columns, rows())
+    raise typer.Exit(1 if counts["error"] else 0)
+
+
+def _prepare_overlay_folder(overlay: Path, arguments: list[str]) -> None:
+    for argument in arguments:
+        if overlay.resolve().is_relative_to(Path(argument).resolve()):
+            raise InputError(f"overlays inside {argument} would be scored too: put them elsewhere")
+    overlay.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,41 @@
+"""Face image quality (ISO/IEC 29794-5).
+
+import qualitylib
+result = qualitylib.assess("photo.jpg")
+result["HeadPoseYaw"].native
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from qualitylib.assessor import Assessor as Assessor
+    from qualitylib.assessor import assess as assess
+    from qualitylib.assessor import scalar_quality as scalar_quality
+    from qualitylib.assessor import vector_quality as vector_quality
+    from qualitylib.elements import ELEMENTS as ELEMENTS
+    from qualitylib.errors import ImageError as ImageError
+    from qualitylib.errors import InputError as InputError
+    from qualitylib.results import Assessment as Assessment
+    from qualitylib.results import Measurement as Measurement
+    from qualitylib.results import Status as Status
+
+# Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
+_EXPORTS = {
+    "assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
+    "elements": ("ELEMENTS",),
+    "errors": ("ImageError", "InputError"),
+    "results": ("Assessment", "Measurement", "Status"),
+}
+__all__ = [name for names in _EXPORTS.values() for name in names]
+
+
+def __getattr__(name: str) -> Any:
+    for module, names in _EXPORTS.items():
+        if name in names:
+            return getattr(importlib.import_module(f"qualitylib.{module}"), name)
+    raise AttributeError(f"module 'qualitylib' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

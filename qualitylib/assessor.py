@@ -1,0 +1,108 @@
+"""Image in, quality vector out."""
+
+from collections.abc import Iterable
+from typing import get_args
+
+from qualitylib.elements import select
+from qualitylib.elements.registry import Element
+from qualitylib.errors import InputError, UnmeasurableError
+from qualitylib.face.analysis import Face, Subject, analyse
+from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE
+from qualitylib.images.decode import ImageSource, load_image
+from qualitylib.results import Assessment, Measurement, Status
+
+
+class Assessor:
+    """Settings for assessing images. One instance can serve many threads.
+
+    Only the work that the chosen `elements` need is done. The `subject` is the largest face or
+    the most central one. Faces below `min_confidence` (0..1) are not counted.
+    """
+
+    def __init__(
+        self,
+        elements: Iterable[str] | None = None,
+        subject: Subject = "largest",
+        min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+    ) -> None:
+        if subject not in get_args(Subject):
+            raise InputError(f"the subject is 'largest' or 'central', not {subject!r}")
+        if not 0 <= min_confidence <= 1:
+            raise InputError(f"the minimum confidence lies between 0 and 1, not {min_confidence}")
+        # Names, not elements, so that an assessor can be sent to worker processes.
+        self._names = tuple(element.name for element in select(elements))
+        self._subject: Subject = subject
+        self._min_confidence = min_confidence
+
+    @property
+    def elements(self) -> tuple[Element, ...]:
+        return select(self._names)
+
+    def faces(self, image: ImageSource) -> tuple[Face, ...]:
+        """The faces in an image, subject first, with nothing measured yet."""
+        return analyse(load_image(image), self._subject, self._min_confidence)
+
+    def assess(self, image: ImageSource) -> Assessment:
+        """The subject's vector, or status `no_face`. Raises ImageError for an unreadable image."""
+        return self.assess_faces(self.faces(image)[:1])[0]
+
+    def assess_all(self, image: ImageSource) -> tuple[Assessment, ...]:
+        """A vector for every face, or one with status `no_face`."""
+        return self.assess_faces(self.faces(image))
+
+    def assess_faces(self, faces: tuple[Face, ...]) -> tuple[Assessment, ...]:
+        if not faces:
+            return (self.failure(Status.NO_FACE, "no face was found"),)
+        return tuple(
+            Assessment(
+                Status.OK,
+                tuple(measure(element, face) for element in self.elements),
+                index=index,
+                boxes=face.boxes,
+                face=face,
+            )
+            for index, face in enumerate(faces)
+        )
+
+    def failure(self, status: Status, reason: str) -> Assessment:
+        """A vector with nothing measured, but for a face count of 0 where that is known."""
+        measurements = (
+            Measurement(name, 0)
+            if status is Status.NO_FACE and name == "TotalFacesPresent"
+            else Measurement(name, None, reason=reason)
+            for name in self._names
+        )
+        return Assessment(status, tuple(measurements), reason)
+
+
+def measure(element: Element, face: Face) -> Measurement:
+    try:
+        native = element.measure(face)
+    except UnmeasurableError as error:
+        return Measurement(element.name, None, reason=str(error))
+    # Tables keep six decimals; so does this, or a stored native could map to another scalar.
+    native = round(native, 6)
+    return Measurement(element.name, native, element.scalar(native))
+
+
+def assess(
+    image: ImageSource,
+    *,
+    elements: Iterable[str] | None = None,
+    subject: Subject = "largest",
+    min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+) -> Assessment:
+    """Assess one image: a path, encoded bytes, an RGB array or a PIL image."""
+    return Assessor(elements, subject, min_confidence).assess(image)
+
+
+def vector_quality(image: ImageSource) -> Assessment:
+    """NIST's vectorQuality: every element of the largest face."""
+    return assess(image)
+
+
+def scalar_quality(image: ImageSource) -> int | None:
+    """NIST's scalarQuality: the weakest of the components that bear on recognition, 0-100."""
+    names = ["HeadPoseYaw", "HeadPosePitch", "InterEyeDistance", "OverExposurePrevention"]
+    scalars = [each.scalar for each in assess(image, elements=names).measurements]
+    return min((scalar for scalar in scalars if scalar is not None), default=None)

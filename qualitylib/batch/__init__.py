@@ -1,0 +1,1 @@
+"""Many images at once: worker processes, and the jobs that they run."""

@@ -1,0 +1,31 @@
+"""The job behind `facequal score`: one input to its rows."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from qualitylib.assessor import Assessor
+from qualitylib.reports.overlay import save_overlay
+from qualitylib.results import Status
+from qualitylib.tables.inputs import Input
+from qualitylib.tables.vectors import MILLISECONDS, to_row
+from qualitylib.tables.writing import Row
+
+
+@dataclass(frozen=True)
+class Scoring:
+    assessor: Assessor
+    all_faces: bool = False
+    overlays: Path | None = None
+
+    def __call__(self, item: Input) -> list[Row]:
+        start = time.perf_counter()
+        faces = self.assessor.faces(item.source)
+        results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
+        elapsed: Row = {MILLISECONDS: round(1000 * (time.perf_counter() - start))}
+        if self.overlays and faces:
+            save_overlay(faces[: len(results)], item.path, self.overlays)
+        return [to_row(item.path, result) | elapsed for result in results]
+
+    def failed(self, item: Input, reason: str) -> list[Row]:
+        return [to_row(item.path, self.assessor.failure(Status.ERROR, reason))]

@@ -1,0 +1,83 @@
+"""Size and place of the face in the original image."""
+
+from qualitylib.arrays import sigmoid
+from qualitylib.elements.registry import HIGHER, Family, between, rising
+from qualitylib.face.analysis import Face
+
+family = Family("Framing")
+
+# Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
+_HALF_PIXEL = 0.5
+
+
+@family.element("InterEyeDistance", "pixels", HIGHER, rising(70, 20), 0x52)
+def inter_eye_distance(face: Face) -> float:
+    """Between the eye centres, corrected for yaw; in profile, inferred from the face's height."""
+    return face.frontal_eye_distance
+
+
+@family.element("HeadSize", "ratio", 0.45, lambda x: 200 * sigmoid(-abs(x - 0.45), 0, 0.05), 0x53)
+def head_size(face: Face) -> float:
+    """Eye-to-chin distance over the image's height."""
+    return face.landmarks.eye_chin_distance / face.pyramid.height
+
+
+@family.element("LeftwardCropOfTheFaceImage", "ratio", HIGHER, rising(0.9, 0.1), 0x54)
+def leftward_crop(face: Face) -> float:
+    """From the left edge to the farther eye, in eye distances."""
+    return (face.pyramid.width - eye_to_right_edge(face)) / face.landmarks.eye_distance
+
+
+@family.element("RightwardCropOfTheFaceImage", "ratio", HIGHER, rising(0.9, 0.1), 0x55)
+def rightward_crop(face: Face) -> float:
+    """From the right edge to the farther eye, in eye distances."""
+    return (face.pyramid.width - eye_to_left_edge(face)) / face.landmarks.eye_distance
+
+
+@family.element("MarginAboveOfTheFaceImage", "ratio", HIGHER, rising(1.4, 0.1), 0x56)
+def margin_above(face: Face) -> float:
+    """Room above the eyes, in eye-to-chin distances."""
+    return eyes_to_top(face) / face.landmarks.eye_chin_distance
+
+
+@family.element("MarginBelowOfTheFaceImage", "ratio", HIGHER, rising(1.8, 0.1), 0x57)
+def margin_below(face: Face) -> float:
+    """Room below the eyes, in eye-to-chin distances."""
+    return eyes_to_bottom(face) / face.landmarks.eye_chin_distance
+
+
+@family.element("PixelsFromEyeToLeftEdge", "pixels", HIGHER)
+def eye_to_left_edge(face: Face) -> float:
+    """From the nearer eye centre to the left edge."""
+    return float(face.landmarks.eye_centres[:, 0].min()) + _HALF_PIXEL
+
+
+@family.element("PixelsFromEyeToRightEdge", "pixels", HIGHER)
+def eye_to_right_edge(face: Face) -> float:
+    """From the nearer eye centre to the right edge."""
+    return face.pyramid.width - float(face.landmarks.eye_centres[:, 0].max()) - _HALF_PIXEL
+
+
+@family.element("PixelsFromEyesToTop", "pixels", HIGHER)
+def eyes_to_top(face: Face) -> float:
+    """From the point between the eyes to the top edge."""
+    return float(face.landmarks.eye_midpoint[1]) + _HALF_PIXEL
+
+
+@family.element("PixelsFromEyesToBottom", "pixels", HIGHER)
+def eyes_to_bottom(face: Face) -> float:
+    """From the point between the eyes to the bottom edge."""
+    return face.pyramid.height - eyes_to_top(face)
+
+
+# Both scalars are 50 at the ends of ICAO's range.
+@family.element("HorizontalPosition", "share", 0.5, between(0.45, 0.55, 0.008))
+def horizontal_position(face: Face) -> float:
+    """Where the point between the eyes lies, from the left edge (0) to the right (1)."""
+    return (float(face.landmarks.eye_midpoint[0]) + _HALF_PIXEL) / face.pyramid.width
+
+
+@family.element("VerticalPosition", "share", 0.4, between(0.3, 0.5, 0.016))
+def vertical_position(face: Face) -> float:
+    """Where the point between the eyes lies, from the top edge (0) to the bottom (1)."""
+    return eyes_to_top(face) / face.pyramid.height

@@ -1,0 +1,1 @@
+"""Find faces, and analyse each once, on demand, for all elements to share."""

@@ -1,0 +1,40 @@
+"""Small kernel regressors on landmark coordinates, stored as plain arrays."""
+
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from qualitylib.arrays import Array
+from qualitylib.models import FOLDER
+
+
+@dataclass(frozen=True, eq=False)
+class KernelRegressor:
+    """A projection, then a linear term plus Gaussian bumps around `centres`."""
+
+    mean: Array
+    projection: Array
+    centres: Array
+    weights: Array
+
+    def basis(self, features: Array) -> Array:
+        """Bumps, projected features and a constant, for each row of `features`."""
+        projected = (features - self.mean).astype(np.float32) @ self.projection
+        lengths = np.einsum("nd,nd->n", projected, projected)[:, None]
+        spreads = np.einsum("cd,cd->c", self.centres, self.centres)
+        bumps = np.exp(2 * projected @ self.centres.T - lengths - spreads)
+        return np.hstack([bumps, projected, np.ones_like(lengths)])
+
+    def predict(self, features: Array) -> Array:
+        return np.asarray(self.basis(features) @ self.weights)
+
+    def save(self, path: Path) -> None:
+        np.savez(path, **asdict(self))
+
+
+@cache
+def shipped(name: str) -> KernelRegressor:
+    with np.load(FOLDER / f"{name}.npz") as arrays:
+        return KernelRegressor(**arrays)

@@ -1,0 +1,175 @@
+"""The one reader of tables: CSV as people save it, JSON Lines and Parquet."""
+
+import csv
+import io
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from bs4.dammit import UnicodeDammit
+
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
+
+LINE = "\0line"  # a column of our own: where in the file each row stood
+
+_SEPARATORS = ",;\t|"
+_HEADER_WITHIN_LINES = 50
+_MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"]
+_FLAGS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "y"], 1.0)
+_FLAGS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n"], 0.0)
+_GROUPED_DIGITS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
+
+
+class NoHeaderError(InputError):
+    """No line of a text file names one of the columns that were looked for."""
+
+
+def plain_name(name: str) -> str:
+    """A column's name without letter case, spaces, hyphens or underscores."""
+    return re.sub(r"[\s_\-]", "", name.lower())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Cells as they were stored, with conversions whose errors name file, line and value."""
+
+    path: Path
+    frame: pl.DataFrame
+    separator: str = ""
+
+    def __len__(self) -> int:
+        return self.frame.height
+
+    @property
+    def columns(self) -> list[str]:
+        return [name for name in self.frame.columns if name != LINE]
+
+    def find(self, *names: str) -> str | None:
+        """The column that goes by the first of these names."""
+        own = {plain_name(column): column for column in self.columns}
+        return next((own[plain_name(name)] for name in names if plain_name(name) in own), None)
+
+    def require(self, *names: str) -> str:
+        if (column := self.find(*names)) is None:
+            listed = ", ".join(self.columns[:12]) + (", …" if len(self.columns) > 12 else "")
+            raise InputError(f"{self.path} has no column {names[0]!r}; it has {listed}")
+        return column
+
+    def filter(self, keep: Array | pl.Series) -> "Table":
+        return Table(self.path, self.frame.filter(pl.Series(keep)), self.separator)
+
+    def refuse(self, bad: Array | pl.Series, column: str, cause: str) -> None:
+        """Raise an error about the first row that is `bad`, if there is one."""
+        if (rows := np.flatnonzero(pl.Series(bad).fill_null(False).to_numpy())).size:
+            row = self.frame.row(int(rows[0]), named=True)
+            place = "line" if self.separator else "row"
+            value = "" if row[column] is None else row[column]
+            raise InputError(f"{self.path}, {place} {row[LINE]}: {column} {value!r} {cause}")
+
+    def text(self, column: str) -> pl.Series:
+        """Trimmed text; empty where missing."""
+        cells = self.frame[column].cast(pl.String).fill_null("").str.strip_chars()
+        return cells.str.replace(r"^'([=+\-@])", "$1")  # undo the guard against formulas
+
+    def numbers(self, column: str) -> Array:
+        """Floats; NaN where missing."""
+        values = self.frame[column].cast(pl.Float64, strict=False)
+        if values.null_count() > self.frame[column].null_count():
+            cells = self.text(column).str.replace("−", "-", literal=True)
+            self._refuse_unclear_commas(column, cells)
+            values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+            missing = cells.str.to_lowercase().is_in(_MISSING)
+            self.refuse(values.is_null() & ~missing, column, "is not a number")
+        return values.fill_null(np.nan).to_numpy()
+
+    def flags(self, column: str) -> Array:
+        """1.0 for true or yes, 0.0 for false or no; NaN where missing."""
+        cells = self.text(column).str.to_lowercase()
+        values = cells.replace_strict(_FLAGS, default=None, return_dtype=pl.Float64)
+        self.refuse(values.is_null() & ~cells.is_in(_MISSING), column, "is neither 1 nor 0")
+        return values.fill_null(np.nan).to_numpy()
+
+    def _refuse_unclear_commas(self, column: str, cells: pl.Series) -> None:
+        commas = cells.str.contains(",", literal=True)
+        grouped = cells.str.contains(_GROUPED_DIGITS)
+        # Spreadsheets separate by semicolons just where the comma is the decimal mark.
+        unclear = self.separator != ";" and not (commas & ~grouped).any()
+        if unclear or cells.str.contains(".", literal=True).any():
+            cause = "may hold a decimal comma or a thousands mark: save numbers without grouping"
+            self.refuse(commas, column, cause)
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from error
+
+
+def decode(raw: bytes) -> str:
+    """Text with plain newlines, from UTF-8, UTF-16 with its mark, or Windows-1252."""
+    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def read_table(path: Path, expected: Collection[str]) -> Table:
+    """Read a table. In a text file, the header is the first line with an `expected` name."""
+    raw = read_bytes(path)
+    try:
+        if raw.startswith(b"PAR1"):
+            return Table(path, pl.read_parquet(raw).with_row_index(LINE, 1))
+        if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise InputError(f"{path} is a workbook or an archive: save the table as CSV")
+        text = decode(raw)
+        del raw
+        if text.startswith('{"'):
+            frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
+            return Table(path, frame.with_row_index(LINE, 1))
+        return parse_delimited(path, text, expected)
+    except (pl.exceptions.PolarsError, csv.Error) as error:
+        raise InputError(f"cannot read {path} as a table: {str(error).splitlines()[0]}") from error
+
+
+def parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
+    skipped, separator, names = _find_header(path, text, expected)
+    named = [plain_name(name) for name in names if name]
+    if twice := [name for name in names if name and named.count(plain_name(name)) > 1]:
+        raise InputError(f"{path}, line {skipped + 1}: two columns are called {twice[0]!r}")
+    # Unnamed columns, and one past the header, catch rows that hold more than it names.
+    labels = [name or f"\0{place}" for place, name in enumerate([*names, ""])]
+    body = "".join(text.split("\n", skipped + 1)[skipped + 1 :])
+    frame = pl.read_csv(
+        f"{separator.join(labels[-1:] * len(labels))}\n{body}".encode(),
+        separator=separator,
+        infer_schema=False,
+        new_columns=labels,
+        truncate_ragged_lines=True,
+    ).with_row_index(LINE, skipped + 2)
+    overflow = frame.filter(pl.col(labels[-1]).str.strip_chars() != "")[LINE]
+    if len(overflow):
+        raise InputError(
+            f"{path}, line {overflow[0]}: more cells than the header names; "
+            f"put quotes around values that hold {separator!r}"
+        )
+    kept = [name for name in names if name]
+    filled = pl.any_horizontal(pl.nth(range(len(kept))).str.contains(r"\S"))
+    return Table(
+        path, frame.select(*map(frame.get_column, [*kept, LINE])).filter(filled), separator
+    )
+
+
+def _find_header(path: Path, text: str, expected: Collection[str]) -> tuple[int, str, list[str]]:
+    """Lines above the header, its separator and its names."""
+    wanted = set(map(plain_name, expected))
+    for skipped, line in enumerate(islice(io.StringIO(text[:100_000]), _HEADER_WITHIN_LINES)):
+        splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in _SEPARATORS}
+        separator = max(splits, key=lambda mark: len(splits[mark]))
+        names = [name.strip().strip('"') for name in splits[separator]]
+        if wanted & set(map(plain_name, names)):
+            return skipped, separator, names
+    raise NoHeaderError(f"{path} has no header line with a column {next(iter(expected))!r}")

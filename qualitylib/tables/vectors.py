@@ -1,0 +1,73 @@
+"""Quality vectors as table rows, in our layout and in OFIQ's."""
+
+import csv
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import TextIO
+
+from qualitylib.elements import ELEMENTS
+from qualitylib.elements.registry import Element
+from qualitylib.results import Assessment
+from qualitylib.tables.writing import Cell, Columns, Row, inert, printable
+
+LEADING_COLUMNS: Columns = {"path": str, "face": int, "status": str, "reason": str, "version": str}
+MILLISECONDS = "assessment_time_in_ms"
+
+
+def vector_columns(elements: Iterable[Element]) -> Columns:
+    columns = dict(LEADING_COLUMNS)
+    for element in elements:
+        columns[element.name] = int if element.unit == "count" else float
+        if element.mapping:
+            columns[f"{element.name}.scalar"] = int
+    return columns | {"boxes": str, "unmeasured": str}
+
+
+def to_row(path: str, result: Assessment) -> Row:
+    row: Row = {
+        "path": printable(path),
+        "face": result.index,
+        "status": str(result.status),
+        "reason": printable(result.reason),
+        "version": result.version,
+    }
+    unmeasured = defaultdict(list)
+    for each in result.measurements:
+        row[each.name] = each.native
+        if ELEMENTS[each.name].mapping:
+            row[f"{each.name}.scalar"] = each.scalar
+        if each.reason != result.reason:
+            unmeasured[each.reason].append(each.name)
+    unmeasured.pop("", None)
+    row["boxes"] = ";".join(f"{b.left} {b.top} {b.width} {b.height}" for b in result.boxes)
+    row["unmeasured"] = "; ".join(f"{', '.join(names)}: {why}" for why, names in unmeasured.items())
+    return row
+
+
+def unmeasured_reasons(row: Row) -> dict[str, str]:
+    """Element name to reason, from a row's `unmeasured` cell."""
+    groups = (group.split(": ", 1) for group in str(row["unmeasured"]).split("; ") if group)
+    return {name: why for names, why in groups for name in names.split(", ")}
+
+
+def write_ofiq(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+    """OFIQ's CSV: a failure is native 0 and scalar -1, and only the header ends in a semicolon."""
+    ids = {name: element.iso_id or 0 for name, element in ELEMENTS.items()}
+    names = sorted((name for name in columns if ids.get(name)), key=ids.__getitem__)
+    scalars = [f"{name}.scalar" for name in names]
+    writer = csv.writer(stream, delimiter=";", lineterminator="\n")
+    writer.writerow(["Filename", *names, *scalars, MILLISECONDS, ""])
+    for row in rows:
+        writer.writerow(
+            [
+                inert(str(row["path"]), "path"),
+                *(_ofiq_number(row[name]) for name in names),
+                *(-1 if row[name] is None else row[name] for name in scalars),
+                row.get(MILLISECONDS, 0),
+            ]
+        )
+
+
+def _ofiq_number(cell: Cell) -> str:
+    value = float(cell or 0)
+    return str(int(value)) if value.is_integer() else f"{value:.6f}"

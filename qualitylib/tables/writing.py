@@ -1,0 +1,94 @@
+"""Stream rows out as CSV, JSON Lines or Parquet."""
+
+import csv
+import json
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TextIO, TypeAlias
+
+from qualitylib.errors import InputError
+from qualitylib.tables.files import check_target, replacing
+
+Cell: TypeAlias = str | int | float | None
+Row: TypeAlias = dict[str, Cell]
+Columns: TypeAlias = Mapping[str, type]
+Writer: TypeAlias = Callable[[TextIO, Columns, Iterable[Row]], None]
+
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+PATH_CELLS = ("path", "reference", "probe")
+
+
+def inert(text: str, column: str) -> str:
+    """Text that a spreadsheet will not run. A path gains `./`, so it still leads to its file."""
+    if len(text) < 2 or not text.startswith(FORMULA_STARTS):
+        return text
+    return ("./" if column in PATH_CELLS else "'") + text
+
+
+def printable(text: str) -> str:
+    """Spell out the bytes of a file name that are not UTF-8."""
+    return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def write_csv(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(inert(name, "") for name in columns)
+    for row in rows:
+        cells = ((row.get(name), name) for name in columns)
+        writer.writerow(
+            inert(cell, name) if isinstance(cell, str) else cell for cell, name in cells
+        )
+
+
+def write_json_lines(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+    for row in rows:
+        stream.write(json.dumps({name: row.get(name) for name in columns}, ensure_ascii=False))
+        stream.write("\n")
+
+
+_WRITERS: dict[str, Writer | None] = {
+    ".csv": write_csv,
+    ".jsonl": write_json_lines,
+    ".ndjson": write_json_lines,
+    ".json": write_json_lines,
+    ".parquet": None,
+}
+
+
+def check_table_target(target: Path, marks: Iterable[str], inputs: Iterable[str | Path]) -> None:
+    """Refuse an unknown format, and a file without the columns that mark a result of this kind."""
+    if target.suffix.lower() not in _WRITERS:
+        raise InputError(f"cannot tell the format of {target}: end it in .csv, .jsonl or .parquet")
+    check_target(target, inputs)
+    if target.is_file() and target.stat().st_size:
+        with target.open("rb") as file:
+            ends = file.read(20_000)
+            file.seek(max(0, target.stat().st_size - 100_000))  # Parquet names its columns last
+            ends += file.read()
+        if not all(mark.encode() in ends for mark in marks):
+            raise InputError(f"{target} exists and is not a result of this kind: it is left alone")
+
+
+def save_rows(
+    target: Path, columns: Columns, rows: Iterable[Row], writer: Writer | None = None
+) -> None:
+    """Write a table in the format of its extension, or with `writer`."""
+    writer = writer or _WRITERS[target.suffix.lower()]
+    with replacing(target) as scratch:
+        if writer is None:
+            _write_parquet(scratch, columns, rows)
+        else:
+            with scratch.open("w", encoding="utf-8", newline="") as stream:
+                writer(stream, columns, rows)
+
+
+def _write_parquet(target: Path, columns: Columns, rows: Iterable[Row]) -> None:
+    from itertools import islice
+
+    import polars as pl
+    from polars.io.plugins import register_io_source
+
+    schema, remaining = pl.Schema(columns), iter(rows)
+    groups = iter(lambda: list(islice(remaining, 2000)), [])
+    source = register_io_source(lambda *_: (pl.DataFrame(g, schema) for g in groups), schema=schema)
+    source.sink_parquet(target, row_group_size=10_000)

@@ -1,0 +1,48 @@
+"""The face sets, for training, benchmarks and tests. FACEQUAL_SHARED names their parent folder."""
+
+import csv
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+
+from qualitylib.arrays import Array
+
+ROOT = Path(__file__).parents[1]
+SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
+WORK = ROOT / "training" / "work"
+
+Row = dict[str, str]
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def rows(name: str, split: str, table: str = "labels.csv", **wanted: str) -> list[Row]:
+    """Rows of one split, each with its labels, the other table's columns, `set` and `file`."""
+    folder = SHARED / "data" / name
+
+    def read(file: str) -> list[Row]:
+        with (folder / file).open(encoding="utf-8") as text:
+            return list(csv.DictReader(text))
+
+    labels = {row["path"]: row for row in read("labels.csv")}
+    joined = (labels[row["path"]] | row for row in read(table))
+    return [
+        row | {"set": name, "file": str(folder / row["path"])}
+        for row in joined
+        if row["split"] == split and all(row[key] == value for key, value in wanted.items())
+    ]
+
+
+def points(row: Row, *indices: int) -> Array:
+    """Numbered points of a landmarks.csv row; NaN where hidden."""
+    return np.array([[float(row[f"p{i}_{axis}"] or "nan") for axis in "xy"] for i in indices])
+
+
+def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+        return list(pool.map(function, items, chunksize=8))
