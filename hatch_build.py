@@ -29,7 +29,8 @@ class MediaPipeNetworks(BuildHookInterface):  # type: ignore[type-arg]
         folder = Path(self.root, FOLDER)
         if not all((folder / Path(member).name).exists() for member in MEMBERS):
             _fetch(folder)
-        build_data["artifacts"].append(f"/{FOLDER}/*")
+        # The iris network only teaches ours (training/eyes.py).
+        build_data["artifacts"] += [f"/{FOLDER}/*", f"!/{FOLDER}/iris_landmark.tflite"]
 
 
 def _fetch(folder: Path) -> None:

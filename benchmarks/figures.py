@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.evaluation.statistics import bootstrap
 
 MISSED = "**missed**"
 
@@ -50,12 +50,6 @@ def estimate(
 ) -> Figure:
     """A statistic of the columns, with a bootstrap interval over people, or else over rows."""
     arrays = [np.array(list(column)) for column in columns]
-    ids: Array = np.unique(people or range(len(arrays[0])), return_inverse=True)[1]
-    groups = [np.flatnonzero(ids == each) for each in range(ids.max() + 1)]
-    random = np.random.default_rng(0)
-    replicates = []
-    for _ in range(1000):
-        drawn = np.concatenate([groups[g] for g in random.integers(len(groups), size=len(groups))])
-        replicates.append(statistic(*(array[drawn] for array in arrays)))
-    low, high = np.nanpercentile(replicates, [2.5, 97.5])
-    return Figure(name, float(statistic(*arrays)), (low, high), **target)
+    return Figure(
+        name, float(statistic(*arrays)), bootstrap(statistic, *arrays, groups=people), **target
+    )

@@ -2,6 +2,7 @@
 
 import csv
 import os
+import pickle
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -40,9 +41,23 @@ def rows(name: str, split: str, table: str = "labels.csv", **wanted: str) -> lis
 
 def points(row: Row, *indices: int) -> Array:
     """Numbered points of a landmarks.csv row; NaN where hidden."""
-    return np.array([[float(row[f"p{i}_{axis}"] or "nan") for axis in "xy"] for i in indices])
+    return np.array([named_point(row, f"p{index}") for index in indices])
+
+
+def named_point(row: Row, name: str) -> Array:
+    """NaN where hidden."""
+    return np.array([float(row[f"{name}_{axis}"] or "nan") for axis in "xy"])
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
     with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
         return list(pool.map(function, items, chunksize=8))
+
+
+def remembered(name: str, make: Callable[[], Result]) -> Result:
+    """A step's result, kept on disk so that a recipe can go on after a stop."""
+    file = WORK / f"{name}.pickle"
+    if not file.exists():
+        WORK.mkdir(exist_ok=True)
+        file.write_bytes(pickle.dumps(make()))
+    return pickle.loads(file.read_bytes())

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from facequal import elements, score
+from facequal import degrade, elements, evaluate, score
 from qualitylib.errors import ImageError, InputError
 
 app = typer.Typer(
@@ -18,6 +18,8 @@ app = typer.Typer(
 )
 app.command()(score.score)
 app.command()(elements.elements)
+app.command()(degrade.degrade)
+app.add_typer(evaluate.app, name="evaluate")
 
 
 def _show_version(wanted: bool) -> None:

@@ -1,16 +1,12 @@
 """Options that several commands share."""
 
-from enum import StrEnum
+import math
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-
-class SubjectRule(StrEnum):
-    largest = "largest"
-    central = "central"
-
+from qualitylib.errors import InputError
 
 Images = Annotated[
     list[str],
@@ -26,5 +22,34 @@ Output = Annotated[
 Workers = Annotated[
     int | None, Option(min=1, metavar="N", help="Worker processes. [default: all cores]")
 ]
-Subject = Annotated[SubjectRule, Option(help="Which face is the subject.")]
+Subject = Annotated[Literal["largest", "central"], Option(help="Which face is the subject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Page = Annotated[
+    Path | None, Option("--report", metavar="FILE.html", help="Write a self-contained page.")
+]
+PlotFile = Annotated[
+    Path | None, Option("--plot", metavar="FILE", help="Save the plots as .png, .svg or .pdf.")
+]
+Key = Annotated[
+    Literal["path", "name", "stem"],
+    Option(help="Join tables on the whole path, the file name, or that without its extension."),
+]
+
+
+def assignments(texts: list[str] | None, option: str) -> dict[str, str]:
+    """The values of an option that is given as NAME=VALUE, any number of times."""
+    pairs = [text.partition("=") for text in texts or ()]
+    for name, sign, value in pairs:
+        if not sign:
+            raise InputError(f"{option} takes NAME=VALUE, not {name + value!r}")
+    return {name.strip(): value.strip() for name, _, value in pairs}
+
+
+def numbers(text: str, option: str) -> list[float]:
+    try:
+        values = [float(part) for part in text.split(",")]
+    except ValueError:
+        values = [math.nan]
+    if not all(map(math.isfinite, values)):
+        raise InputError(f"{option} takes numbers, not {text!r}")
+    return values

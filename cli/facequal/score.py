@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import run_job
+from facequal.running import prepare_folder, run_job
 from facequal.terminal import note
 from qualitylib.errors import InputError
 
@@ -39,7 +39,7 @@ def score(
         ),
     ] = None,
     workers: options.Workers = None,
-    subject: options.Subject = options.SubjectRule.largest,
+    subject: options.Subject = "largest",
     all_faces: Annotated[bool, Option("--all-faces", help="Give every face a row.")] = False,
     elements: Annotated[
         str | None, Option(metavar="A,B", help="Measure only these (see `facequal elements`).")
@@ -65,7 +65,7 @@ def score(
     from qualitylib.tables.inputs import Inputs
 
     names = None if elements is None else elements.split(",")
-    assessor = Assessor(names, subject.value, min_confidence)
+    assessor = Assessor(names, subject, min_confidence)
     if output:
         marks = ["Filename"] if layout is Format.ofiq else list(vectors.LEADING_COLUMNS)
         writing.check_table_target(output, marks, arguments)
@@ -73,7 +73,7 @@ def score(
             raise InputError(f"--format {layout} does not go with -o {output}")
     inputs = Inputs(arguments)
     if overlay:
-        _prepare_overlay_folder(overlay, arguments)
+        prepare_folder(overlay, arguments)
     writer = {
         Format.table: write_grouped,
         Format.json: writing.write_json_lines,
@@ -97,10 +97,3 @@ def score(
     else:
         writer(sys.stdout, columns, rows())
     raise typer.Exit(1 if counts["error"] else 0)
-
-
-def _prepare_overlay_folder(overlay: Path, arguments: list[str]) -> None:
-    for argument in arguments:
-        if overlay.resolve().is_relative_to(Path(argument).resolve()):
-            raise InputError(f"overlays inside {argument} would be scored too: put them elsewhere")
-    overlay.mkdir(parents=True, exist_ok=True)

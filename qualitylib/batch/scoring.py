@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qualitylib.assessor import Assessor
-from qualitylib.reports.overlay import save_overlay
+from qualitylib.reports.overlay import draw_overlay
 from qualitylib.results import Status
+from qualitylib.tables.files import derived_name, save_png
 from qualitylib.tables.inputs import Input
 from qualitylib.tables.vectors import MILLISECONDS, to_row
 from qualitylib.tables.writing import Row
@@ -24,7 +25,8 @@ class Scoring:
         results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
         elapsed: Row = {MILLISECONDS: round(1000 * (time.perf_counter() - start))}
         if self.overlays and faces:
-            save_overlay(faces[: len(results)], item.path, self.overlays)
+            drawn = draw_overlay(faces[: len(results)])
+            save_png(drawn, self.overlays / f"{derived_name(item.path)}.png")
         return [to_row(item.path, result) | elapsed for result in results]
 
     def failed(self, item: Input, reason: str) -> list[Row]:

@@ -5,7 +5,6 @@ import cv2
 from qualitylib.arrays import Array, sigmoid
 from qualitylib.elements.registry import LOWER, Family
 from qualitylib.errors import UnmeasurableError
-from qualitylib.face.aligned import BACKGROUND_SIZE, BACKGROUND_WINDOW
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import luminance
 
@@ -25,5 +24,5 @@ def background_gradient(face: Face) -> float:
     mask = face.aligned.background
     if not mask.any():
         raise UnmeasurableError("no background is in view")
-    window = cv2.resize(face.aligned.pixels(BACKGROUND_WINDOW), BACKGROUND_SIZE)
+    window = face.aligned.background_pixels()
     return cv2.mean(gradient_magnitude(luminance(window)), mask)[0]

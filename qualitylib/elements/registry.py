@@ -92,3 +92,8 @@ def between(low: float, high: float, width: float) -> Mapping:
 
 def complement(share: float) -> float:
     return 100 * (1 - share)
+
+
+def halved_at(value: float) -> Mapping:
+    """100 at 0, 50 at `value`, and toward 0 beyond."""
+    return lambda native: 100 / (1 + (native / value) ** 3)

@@ -10,13 +10,13 @@ from qualitylib.arrays import Array, frozen
 from qualitylib.errors import UnmeasurableError
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.colour import luminance
-from qualitylib.images.sampling import Pyramid, compose, invert, transform, window_matrix
+from qualitylib.images.sampling import Pyramid, compose, invert, scale_of, transform, window_matrix
 from qualitylib.models import litert
 
 SIDE = 616
 _FIVE_POINTS = np.array([[251, 272], [364, 272], [308, 336], [262, 402], [355, 402]], np.float32)
 # The background is judged on x 62:554, y 0:406, scaled to this width and height.
-BACKGROUND_WINDOW = np.s_[0:406, 62:554]
+_BACKGROUND_WINDOW = np.s_[0:406, 62:554]
 BACKGROUND_SIZE = (354, 292)
 BACKGROUND_MATRIX = window_matrix(62, 0, 354 / 492)
 # The person network takes 16:9; this shows it the window and the face below.
@@ -29,6 +29,15 @@ def filled(polygon: Array, size: tuple[int, int] = (SIDE, SIDE)) -> Array:
     """A (width, height) mask that is 1 inside the polygon."""
     mask = np.zeros(size[::-1], np.uint8)
     return cv2.fillPoly(mask, [np.rint(16 * polygon).astype(np.int32)], 1, shift=4)
+
+
+def bounds(points: Array, margin: int = 0) -> tuple[slice, slice]:
+    """The rows and columns of the frame that hold these points."""
+    left, top = (max(int(low) - margin, 0) for low in points.min(axis=0))
+    right, bottom = (min(int(high) + margin + 2, SIDE) for high in points.max(axis=0))
+    if left >= right or top >= bottom:
+        raise UnmeasurableError("this part of the face lies outside the aligned frame")
+    return np.s_[top:bottom, left:right]
 
 
 def hull(points: Array) -> Array:
@@ -69,10 +78,7 @@ class AlignedFace:
     @cached_property
     def window(self) -> tuple[slice, slice]:
         """The rows and columns that hold R."""
-        left, top, width, height = cv2.boundingRect(self.region)
-        if not width:
-            raise UnmeasurableError("the face region is empty")
-        return np.s_[top : top + height, left : left + width]
+        return bounds(self.region_outline)
 
     @cached_property
     def window_rgb(self) -> Array:
@@ -111,6 +117,13 @@ class AlignedFace:
         right, bottom = self._pyramid.width - 1, self._pyramid.height - 1
         corners = np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]])
         return filled(transform(compose(view, self.matrix), corners), size)
+
+    def background_pixels(self) -> Array:
+        if scale_of(self.matrix) > 2:  # so smooth by now that two resamplings equal one
+            return cv2.warpAffine(
+                self._source, compose(BACKGROUND_MATRIX, self.matrix), BACKGROUND_SIZE
+            )
+        return cv2.resize(self.pixels(_BACKGROUND_WINDOW), BACKGROUND_SIZE)
 
     @cached_property
     def background(self) -> Array:

@@ -9,8 +9,11 @@ import numpy as np
 
 from qualitylib.arrays import Array, frozen
 from qualitylib.face.aligned import AlignedFace
+from qualitylib.face.detail import Detail, inspect
+from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
-from qualitylib.face.mesh import Mesh, fit_eyes, refine_mesh
+from qualitylib.face.lips import lip_gap
+from qualitylib.face.mesh import Mesh, refine_mesh
 from qualitylib.face.pose import Pose, about, level_rotation
 from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE, Sighting, find_faces
 from qualitylib.images.decode import Picture
@@ -52,8 +55,12 @@ class Face:
         return refine_mesh(self.pyramid, self.rough_mesh)
 
     @cached_property
-    def eyes(self) -> Array:
-        return frozen(fit_eyes(self.pyramid, self.mesh))
+    def eyes(self) -> Eyes:
+        return fit_eyes(self.pyramid, self.mesh)
+
+    @cached_property
+    def lip_gap(self) -> float:
+        return lip_gap(self.pyramid, self.mesh)
 
     @cached_property
     def landmarks(self) -> Landmarks:
@@ -79,6 +86,10 @@ class Face:
         seen = marks.eye_distance / math.cos(math.radians(min(turn, _PROFILE_DEGREES[1])))
         inferred = _EYES_PER_CHIN * marks.eye_chin_distance
         return float(np.interp(turn, _PROFILE_DEGREES, (seen, inferred)))
+
+    @cached_property
+    def detail(self) -> Detail:
+        return inspect(self.pyramid, self.landmarks, self.frontal_eye_distance)
 
     @cached_property
     def aligned(self) -> AlignedFace:

@@ -7,11 +7,12 @@ import numpy as np
 
 from qualitylib.arrays import Array, frozen
 from qualitylib.face import mesh as indices
+from qualitylib.face.eyes import CORNERS, Eyes
 from qualitylib.images.sampling import transform
 
 # Mean ratios of marked lengths to the networks', on the fit half of the London set.
 _CHIN_STRETCH = 1.005
-_EYE_SPREAD = 0.985
+_EYE_SPREAD = 0.979
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,7 @@ class Landmarks:
     eye_centres: Array  # 2: the midpoint of each eye's corners
     lids: Array  # 2 × 16: each eye's outline
     nose_tip: Array
+    nose: Array  # bridge, wings, base and tip
     mouth_corners: Array  # 2
     inner_lips: Array  # 2 × 3: upper points, and the lower points that face them
     outer_lips: Array  # 20
@@ -32,14 +34,17 @@ class Landmarks:
             object.__setattr__(self, field.name, frozen(getattr(self, field.name)))
 
     @classmethod
-    def from_mesh(cls, points: Array, eyes: Array) -> "Landmarks":
-        flat, lids = points[:, :2], eyes[:, indices.LID_OUTLINE, :2]
-        centres = (flat[indices.EYE_CORNERS].mean(axis=1) + lids[:, [0, 8]].mean(axis=1)) / 2
+    def from_mesh(cls, points: Array, eyes: Eyes) -> "Landmarks":
+        flat, lids = points[:, :2], eyes.lids
+        centres = (flat[indices.EYE_CORNERS].mean(axis=1) + lids[:, CORNERS].mean(axis=1)) / 2
         middle = centres.mean(axis=0)
+        # Gaze moves both pupils alike, so their distance is a third reading of the eyes'.
+        spread = (2 * (centres - middle) + eyes.pupils - eyes.pupils.mean(axis=0)) / 3
         return cls(
-            eye_centres=middle + _EYE_SPREAD * (centres - middle),
+            eye_centres=middle + _EYE_SPREAD * spread,
             lids=lids,
             nose_tip=flat[indices.NOSE_TIP],
+            nose=flat[indices.NOSE],
             mouth_corners=flat[indices.MOUTH_CORNERS],
             inner_lips=flat[indices.INNER_LIPS],
             outer_lips=flat[indices.OUTER_LIPS],

@@ -1,4 +1,4 @@
-"""MediaPipe's 468-point face mesh and its eye contours."""
+"""MediaPipe's 468-point face mesh."""
 
 import math
 from dataclasses import dataclass
@@ -15,6 +15,7 @@ EYE_CORNERS = np.array([[33, 133], [263, 362]])  # outer, inner
 FOREHEAD, NOSE_TIP, CHIN = 10, 4, 152
 MOUTH_CORNERS = np.array([61, 291])
 INNER_LIPS = np.array([[81, 13, 311], [178, 14, 402]])  # upper, lower
+LIP_MIDLINE = np.array([0, 13, 14, 17])  # top to bottom
 OUTER_LIPS = np.array([
     61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146,
 ])  # fmt: skip
@@ -22,14 +23,11 @@ JAW = np.array([
     127, 234, 93, 132, 58, 172, 136, 150, 149, 176, 148, 152,
     377, 400, 378, 379, 365, 397, 288, 361, 323, 454, 356,
 ])  # fmt: skip
+NOSE = np.array([6, 129, 2, 358, NOSE_TIP])
 BROWS = np.array([70, 63, 105, 66, 107, 336, 296, 334, 293, 300])
 
-# Indices into one eye's contour, whose first 16 points outline the lids.
-LID_OUTLINE = np.array([0, 1, 2, 3, 4, 5, 6, 7, 8, 15, 14, 13, 12, 11, 10, 9])
-LID_PAIRS = np.array([[11, 12, 13], [3, 4, 5]])  # upper, lower
-
-_MESH_SIZE, _EYE_SIZE = 192, 64
-_MESH_MARGIN, _EYE_MARGIN = 1.5, 2.3  # the framing that the networks were trained on
+_MESH_SIZE = 192
+_MESH_MARGIN = 1.5  # the framing that the network was trained on
 _FRAMING_TOLERANCE = 0.15
 
 
@@ -97,19 +95,6 @@ def refine_mesh(image: Pyramid, rough: Mesh) -> Mesh:
 def mirror_order() -> Array:
     """For each mesh point, the index of its twin on the other side of the face."""
     return np.asarray(np.load(FOLDER / "mirror_order.npy"))
-
-
-def fit_eyes(image: Pyramid, mesh: Mesh) -> Array:
-    """2 × 76 × 3: for the left and right eye, 71 contour points and 5 on the iris."""
-    eyes = []
-    for mirror, (outer, inner) in zip((False, True), mesh.points[EYE_CORNERS], strict=True):
-        side = _EYE_MARGIN * float(np.linalg.norm(outer - inner))
-        across = (outer - inner) if mirror else (inner - outer)
-        angle = math.atan2(across[1], across[0])
-        matrix = view_matrix((outer + inner) / 2, side, angle, _EYE_SIZE, mirror=mirror)
-        raw = litert.run("iris_landmark", image.view(matrix, (_EYE_SIZE,) * 2, extend=True))
-        eyes.append(_to_image(matrix, np.concatenate(raw).reshape(-1, 3)))
-    return np.stack(eyes)
 
 
 def _to_image(matrix: Array, raw: Array) -> Array:

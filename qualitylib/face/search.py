@@ -18,6 +18,7 @@ _MIN_LOGIT = -2.5  # small faces answer faintly; the close-up decides
 _MIN_FACE_PIXELS = 14
 _SURE_PRESENCE = 14.0  # upside-down faces and other mirages stay below this
 _SURE_CLOSE_UP = 1.7
+_HOPELESS = -2.0  # no mesh makes up for so faint a pair of detections
 _FAINT_PRESENCE = 4.0
 _HEAD_REACH = 0.45
 _CLOSE_UP_MARGIN = 2.2
@@ -128,6 +129,8 @@ def _examine(image: Pyramid, candidate: Candidate, turn: float) -> Sighting | No
         if (seen := _close_up(image, candidate)) is None:
             return None
         close = seen
+        if mesh is None and _WEIGHTS[:2] @ (candidate.logit, close.logit) < _HOPELESS:
+            return None
         second = fit_mesh(image, close.centre, close.side, close.angle)
         mesh = second if mesh is None or second.presence > mesh.presence else mesh
     evidence = (candidate.logit, close.logit, mesh.presence, 1.0)

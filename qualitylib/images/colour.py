@@ -26,6 +26,13 @@ def linear(encoded: Array) -> Array:
 LINEAR_LEVELS = linear(np.arange(256) / 255).astype(np.float32)
 
 
+def encoded_levels(light: Array) -> Array:
+    """Linear light to 8-bit sRGB, clipped as a sensor clips."""
+    light = np.clip(light, 0, 1)
+    encoded = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
+    return np.asarray(np.rint(255 * encoded), np.uint8)
+
+
 def luminance(rgb: Array) -> Array:
     """ISO/IEC 29794-5 luminance L of an RGB array: linear light, rounded to 0..255."""
     return cv2.convertScaleAbs(cv2.transform(cv2.LUT(rgb, LINEAR_LEVELS), _LUMINANCE_WEIGHTS))

@@ -66,9 +66,9 @@ class Pyramid:
         self._levels = {0: rgb}
         self.height, self.width = (int(side) for side in rgb.shape[:2])
 
-    def _level(self, index: int) -> Array:
+    def level(self, index: int) -> Array:
         if index not in self._levels:
-            larger = self._level(index - 1)
+            larger = self.level(index - 1)
             height, width = larger.shape[0] // 2, larger.shape[1] // 2
             self._levels[index] = cv2.resize(
                 larger[: 2 * height, : 2 * width], (width, height), interpolation=cv2.INTER_AREA
@@ -82,4 +82,4 @@ class Pyramid:
         if index:
             matrix = compose(matrix, invert(window_matrix(0, 0, 0.5**index)))
         border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT
-        return cv2.warpAffine(self._level(index), matrix, size, borderMode=border)
+        return cv2.warpAffine(self.level(index), matrix, size, borderMode=border)

@@ -1,7 +1,7 @@
 """Small kernel regressors on landmark coordinates, stored as plain arrays."""
 
 from dataclasses import asdict, dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 
 import numpy as np
@@ -19,12 +19,15 @@ class KernelRegressor:
     centres: Array
     weights: Array
 
+    @cached_property
+    def _centre_lengths(self) -> Array:
+        return np.asarray(np.square(self.centres).sum(axis=1))
+
     def basis(self, features: Array) -> Array:
         """Bumps, projected features and a constant, for each row of `features`."""
         projected = (features - self.mean).astype(np.float32) @ self.projection
         lengths = np.einsum("nd,nd->n", projected, projected)[:, None]
-        spreads = np.einsum("cd,cd->c", self.centres, self.centres)
-        bumps = np.exp(2 * projected @ self.centres.T - lengths - spreads)
+        bumps = np.exp(2 * projected @ self.centres.T - lengths - self._centre_lengths)
         return np.hstack([bumps, projected, np.ones_like(lengths)])
 
     def predict(self, features: Array) -> Array:

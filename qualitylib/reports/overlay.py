@@ -1,19 +1,14 @@
 """Draw what was found on the picture: boxes, landmarks, pose axes and regions."""
 
-import hashlib
-import os
 from collections.abc import Sequence
-from pathlib import Path, PurePath
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from qualitylib.arrays import Array
 from qualitylib.face.aligned import BACKGROUND_MATRIX
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, transform, window_matrix
-from qualitylib.tables.files import replacing
 
 Colour = tuple[int, int, int]
 _SUBJECT, _OTHER, _REGION, _WHITE = (40, 220, 90), (255, 170, 0), (0, 210, 255), (255, 255, 255)
@@ -40,14 +35,6 @@ def draw_overlay(faces: Sequence[Face], side: int | None = None) -> Array:
             canvas, str(index), place, cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA
         )
     return canvas
-
-
-def save_overlay(faces: Sequence[Face], path: str, folder: Path) -> None:
-    """Write NAME.TAG.png. The tag comes from the whole path, so equal names do not collide."""
-    tag = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-    name = PurePath(path.replace("\\", "/")).stem[:50].lstrip(".-") or "image"
-    with replacing(folder / f"{name}.{tag}.png") as scratch:
-        Image.fromarray(draw_overlay(faces)).save(scratch, "PNG", compress_level=1)
 
 
 def _draw_face(canvas: Array, view: Array, face: Face) -> None:

@@ -1,12 +1,16 @@
 """Write a file so that nothing that was there before is lost."""
 
 import filecmp
+import hashlib
 import itertools
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from PIL import Image
+
+from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 
 
@@ -38,3 +42,15 @@ def replacing(target: Path) -> Iterator[Path]:
         scratch.replace(target)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def derived_name(path: str) -> str:
+    """STEM.TAG for a file made from an input. The tag keeps equal names in two folders apart."""
+    stem = PurePath(os.fsencode(path).decode(errors="ignore").replace("\\", "/")).stem
+    tag = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
+    return f"{stem[:45].lstrip('.-') or 'image'}.{tag}"
+
+
+def save_png(rgb: Array, target: Path) -> None:
+    with replacing(target) as scratch:
+        Image.fromarray(rgb).save(scratch, "PNG", compress_level=1)

@@ -1,0 +1,52 @@
+"""facequal evaluate elements"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from facequal import options
+from facequal.reporting import Destinations
+from qualitylib.errors import InputError
+
+
+def elements(
+    vectors: Annotated[Path, Argument(help="Any tool's quality vectors.")],
+    truth: Annotated[
+        Path, Option(metavar="LABELS", help="A table of `path` and true values, named as elements.")
+    ],
+    mapping: Annotated[
+        list[str] | None,
+        Option(
+            "--map",
+            metavar="ELEMENT=COLUMN",
+            help="Pair them by hand. -COLUMN reverses signs; COLUMN:A,B is 1 for those words.",
+        ),
+    ] = None,
+    threshold: Annotated[
+        list[str] | None, Option(metavar="ELEMENT=T", help="Call it present at T or above.")
+    ] = None,
+    beta: Annotated[
+        float, Option(min=0, max=1, help="Weight of misses against false alarms.")
+    ] = 0.9,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Also judge each class of this label.")
+    ] = None,
+    key: options.Key = "path",
+    as_json: options.Json = False,
+    page: options.Page = None,
+    plot: options.PlotFile = None,
+) -> None:
+    """Measure each element against ground truth."""
+    from qualitylib.reports.elements import elements_report
+    from qualitylib.tables.truth import read_labelled
+
+    destinations = Destinations(as_json, page, plot)
+    labelled, unscored = read_labelled(
+        vectors, truth, key, options.assignments(mapping, "--map"), by
+    )
+    given = options.assignments(threshold, "--threshold")
+    if unknown := set(given) - {each.name for each in labelled}:
+        raise InputError(f"--threshold names {unknown.pop()!r}, which is not being judged")
+    thresholds = {name: options.numbers(text, "--threshold")[0] for name, text in given.items()}
+    destinations.send(elements_report(labelled, unscored, thresholds, beta))

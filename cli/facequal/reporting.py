@@ -1,0 +1,61 @@
+"""Send a report where the options say: terminal or JSON, a page, a plot file."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from facequal.terminal import note, safe, show_table
+from qualitylib.errors import InputError
+
+if TYPE_CHECKING:
+    from qualitylib.reports.document import Report
+
+
+@dataclass(frozen=True)
+class Destinations:
+    """Checked when made, so that a slip is found before the work and not after it."""
+
+    as_json: bool
+    page: Path | None
+    plot: Path | None = None
+
+    def __post_init__(self) -> None:
+        from qualitylib.reports.plots import PLOT_SUFFIXES
+        from qualitylib.tables.files import check_target
+
+        for target, suffixes in ((self.page, (".html", ".htm")), (self.plot, PLOT_SUFFIXES)):
+            if target is not None:
+                if target.suffix.lower() not in suffixes:
+                    raise InputError(f"{target} must end in {' or '.join(suffixes)}")
+                check_target(target)
+
+    def send(self, report: "Report") -> None:
+        from qualitylib.reports.html import page
+        from qualitylib.reports.plots import render
+
+        if self.as_json:
+            print_json(report.data)
+        else:
+            print("\n".join(map(safe, report.conclusions)))
+            for grid in (grid for grid in report.grids if not grid.detail):
+                print(f"\n{safe(grid.title)}")
+                show_table(grid.header, grid.rows, right=range(1, len(grid.header)))
+        if self.page:
+            save(self.page, page(report).encode())
+        if self.plot:
+            save(self.plot, render(report.plots, self.plot.suffix[1:].lower()))
+
+
+def print_json(data: Any) -> None:
+    from qualitylib.reports.document import plain_data
+
+    print(json.dumps(plain_data(data), ensure_ascii=False, allow_nan=False))
+
+
+def save(target: Path, content: bytes) -> None:
+    from qualitylib.tables.files import replacing
+
+    with replacing(target) as scratch:
+        scratch.write_bytes(content)
+    note(f"Wrote {target}.")

@@ -1,0 +1,1 @@
+"""Seeded damage to an image, with the truth known by design."""

@@ -1,0 +1,99 @@
+"""Degradations that need no face. Each takes and returns an 8-bit RGB array."""
+
+import io
+import math
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from qualitylib.arrays import Array
+from qualitylib.images.colour import LINEAR_LEVELS, encoded_levels
+
+
+def defocus(rgb: Array, sigma: float, *, disc: bool = False) -> Array:
+    """Gaussian blur of `sigma` pixels, or a lens's disc of equal spread (radius 2 sigma)."""
+    if sigma <= 0:
+        return rgb
+    if not disc:
+        return cv2.GaussianBlur(rgb, (0, 0), sigma)
+    offsets = np.arange(-math.ceil(2 * sigma), math.ceil(2 * sigma) + 1)
+    kernel = np.clip(2 * sigma + 0.5 - np.hypot(offsets, offsets[:, None]), 0, 1)
+    return cv2.filter2D(rgb, -1, kernel / kernel.sum())
+
+
+def motion_blur(rgb: Array, length: float, angle: float) -> Array:
+    """A straight smear of `length` pixels, at `angle` radians."""
+    if length <= 1:
+        return rgb
+    y, x = np.indices((2 * math.ceil(length / 2) + 1,) * 2) - math.ceil(length / 2)
+    along = x * math.cos(angle) + y * math.sin(angle)
+    across = y * math.cos(angle) - x * math.sin(angle)
+    kernel = np.clip((length + 1) / 2 - abs(along), 0, 1) * np.clip(1 - abs(across), 0, 1)
+    return cv2.filter2D(rgb, -1, kernel / kernel.sum())
+
+
+def noise(
+    rgb: Array, sigma: float, random: np.random.Generator, *, colourless: bool = False
+) -> Array:
+    """Gaussian noise of `sigma` levels, apart in each channel or the same in all."""
+    draws = random.standard_normal((*rgb.shape[:2], 1 if colourless else 3), np.float32)
+    return to_bytes(rgb + np.float32(sigma) * draws)
+
+
+def lose_resolution(rgb: Array, factor: float, enlargement: int = cv2.INTER_CUBIC) -> Array:
+    """Shrink by `factor` and enlarge again."""
+    size = rgb.shape[1::-1]
+    small = [max(1, round(side / factor)) for side in size]
+    shrunk = cv2.resize(rgb, small, interpolation=cv2.INTER_AREA)
+    return cv2.resize(shrunk, size, interpolation=enlargement)
+
+
+def jpeg(rgb: Array, quality: float, subsampling: str = "4:2:0") -> Array:
+    return _recoded(rgb, "JPEG", quality=round(quality), subsampling=subsampling)
+
+
+def jpeg2000(rgb: Array, ratio: float, *, irreversible: bool = True) -> Array:
+    """Compress to one `ratio`-th of the raw size."""
+    return _recoded(rgb, "JPEG2000", quality_layers=[ratio], irreversible=irreversible, mct=1)
+
+
+def relight(rgb: Array, stops: float | Array) -> Array:
+    """Multiply the light by 2 ** stops: one number, one a channel, or one a pixel."""
+    return encoded_levels(cv2.LUT(rgb, LINEAR_LEVELS) * np.exp2(stops, dtype=np.float32))
+
+
+def colour_cast(rgb: Array, stops: float, hue: float) -> Array:
+    """Shift the white balance by `stops` toward `hue`: 0 radians is red, and 2.1 is green."""
+    return relight(rgb, stops * np.cos(hue - np.arange(3) * math.tau / 3))
+
+
+def grey(rgb: Array) -> Array:
+    return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
+
+
+def side_light(rgb: Array, stops: float, left: Array, right: Array) -> Array:
+    """Darken smoothly between two points, by `stops` in all from `left` to `right`."""
+    y, x = np.ogrid[: rgb.shape[0], : rgb.shape[1]]
+    span, middle = right - left, (left + right) / 2
+    place = ((x - middle[0]) * span[0] + (y - middle[1]) * span[1]) / (span @ span)
+    return relight(rgb, -stops * (0.5 + 0.5 * np.tanh(4 * place))[..., None])
+
+
+def paste(rgb: Array, cutout: Array, matrix: Array) -> tuple[Array, Array]:
+    """Lay an RGBA cut-out over the image through `matrix`. Also returns its opacity, 0..1."""
+    premultiplied = cv2.cvtColor(cutout, cv2.COLOR_RGBA2mRGBA)
+    layer = cv2.warpAffine(premultiplied, matrix, rgb.shape[1::-1])
+    alpha = layer[..., 3].astype(np.float32) / 255
+    return to_bytes(rgb * (1 - alpha[..., None]) + layer[..., :3]), alpha
+
+
+def to_bytes(levels: Array) -> Array:
+    return np.asarray(np.clip(np.rint(levels), 0, 255), np.uint8)
+
+
+def _recoded(rgb: Array, codec: str, **options: Any) -> Array:
+    buffer = io.BytesIO()
+    Image.fromarray(rgb).save(buffer, codec, **options)
+    return np.asarray(Image.open(buffer))

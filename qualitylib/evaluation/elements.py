@@ -1,0 +1,179 @@
+"""How near one element's estimates come to the truth. A NaN estimate is a missing one."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
+from qualitylib.evaluation.rates import DetCurve, Verification
+from qualitylib.evaluation.statistics import Interval, bootstrap, spearman
+
+# NIST asks for roll > yaw > pitch and leaves the values open.
+PENALTY_FACTORS = {"roll": 3.0, "yaw": 2.0, "pitch": 1.0}
+DEFAULT_BETA = 0.9
+
+
+@dataclass(frozen=True, eq=False)
+class JointDistribution:
+    """counts[i, j] is the number with the truth in bin i and the estimate in bin j."""
+
+    truth_edges: Array
+    estimate_edges: Array
+    counts: Array
+
+
+@dataclass(frozen=True, eq=False)
+class ValueAccuracy:
+    """Errors of estimate minus truth, over the estimates that exist.
+
+    `penalty` is the mean of 1 − cos(a × error), for angles only.
+    """
+
+    count: int
+    missing: int
+    mae: float
+    mae_interval: Interval
+    rms: float
+    bias: float
+    spearman: float
+    penalty: float | None
+    joint: JointDistribution
+
+
+@dataclass(frozen=True, eq=False)
+class CountAccuracy:
+    """confusion[i, j] is the number with truth labels[i] and estimate labels[j]."""
+
+    count: int
+    missing: int
+    accuracy: float
+    accuracy_interval: Interval
+    labels: Array
+    confusion: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PresenceAccuracy:
+    """At `threshold` or above, the thing is called present. A missing estimate is always wrong.
+
+    `confusion` has the truth (absent, present) in rows and the call in columns.
+    """
+
+    count: int
+    missing: int
+    auc: float
+    auc_interval: Interval
+    threshold: float
+    confusion: Array
+    false_positive_rate: float
+    false_negative_rate: float
+    beta: float
+    weighted_error: float
+    curve: DetCurve = field(repr=False)
+
+
+def _paired(estimates: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
+    estimated, true = np.asarray(estimates, float), np.asarray(truth, float)
+    if estimated.ndim != 1 or estimated.shape != true.shape or not len(true):
+        raise InputError(f"estimates {estimated.shape} and truth {true.shape} must be equal lists")
+    if not np.isfinite(true).all():
+        raise InputError("the truth must be finite")
+    return np.where(np.isfinite(estimated), estimated, np.nan), true
+
+
+def value_accuracy(
+    estimates: ArrayLike,
+    truth: ArrayLike,
+    *,
+    penalty_factor: float | None = None,
+    subjects: ArrayLike | None = None,
+) -> ValueAccuracy:
+    """With a `penalty_factor`, values are angles in degrees and errors wrap at ±180."""
+    estimated, true = _paired(estimates, truth)
+    found = ~np.isnan(estimated)
+    estimated, true = estimated[found], true[found]
+    errors = estimated - true if found.any() else np.array([np.nan])
+    penalty = None
+    if penalty_factor is not None:
+        errors = (errors + 180) % 360 - 180
+        # Held at its peak, or a gross error would come round to no penalty.
+        turns = np.minimum(penalty_factor * np.radians(abs(errors)), np.pi)
+        penalty = float(np.mean(1 - np.cos(turns)))
+    groups = None if subjects is None or not found.any() else np.asarray(subjects)[found]
+    counts, truth_edges, estimate_edges = np.histogram2d(true, estimated, 24)
+    return ValueAccuracy(
+        count=len(found),
+        missing=int((~found).sum()),
+        mae=float(abs(errors).mean()),
+        mae_interval=bootstrap(np.mean, abs(errors), groups=groups),
+        rms=float(np.sqrt(np.square(errors).mean())),
+        bias=float(errors.mean()),
+        spearman=spearman(estimated, true),
+        penalty=penalty,
+        joint=JointDistribution(truth_edges, estimate_edges, counts.astype(int)),
+    )
+
+
+def count_accuracy(
+    estimates: ArrayLike, truth: ArrayLike, *, subjects: ArrayLike | None = None
+) -> CountAccuracy:
+    """A missing estimate is wrong, and stands in no cell of the matrix."""
+    estimated, true = _paired(estimates, truth)
+    found, right = ~np.isnan(estimated), estimated == true
+    labels = np.union1d(true, estimated[found])
+    confusion = np.zeros((len(labels),) * 2, int)
+    np.add.at(
+        confusion, (labels.searchsorted(true[found]), labels.searchsorted(estimated[found])), 1
+    )
+    interval = bootstrap(np.mean, right, groups=subjects)
+    return CountAccuracy(
+        len(true), int((~found).sum()), float(right.mean()), interval, labels, confusion
+    )
+
+
+def presence_auc(estimates: Array, present: Array) -> float:
+    """The AUC, with a missing estimate on the wrong side of all; NaN without both classes."""
+    if present.all() or not present.any():
+        return np.nan
+    return _detection(estimates, present.astype(bool)).auc
+
+
+def _detection(estimates: Array, present: Array) -> Verification:
+    alarms = np.nan_to_num(estimates[~present], nan=np.finfo(float).max)
+    return Verification(mated=estimates[present], non_mated=alarms)
+
+
+def presence_accuracy(
+    estimates: ArrayLike,
+    truth: ArrayLike,
+    *,
+    threshold: float | None = None,
+    beta: float = DEFAULT_BETA,
+    subjects: ArrayLike | None = None,
+) -> PresenceAccuracy:
+    """The weighted error is β·FNR + (1 − β)·FPR. No `threshold` means the equal-error one."""
+    estimated, true = _paired(estimates, truth)
+    if set(np.unique(true)) != {0, 1}:
+        raise InputError("the truth must hold both 0 and 1, and nothing else")
+    if not 0 <= beta <= 1:
+        raise InputError(f"beta lies between 0 and 1, not {beta}")
+    scores = _detection(estimated, true == 1)
+    at = scores.at_threshold(scores.eer.threshold if threshold is None else threshold)
+    alarms, misses = at.false_matches, at.false_non_matches
+    return PresenceAccuracy(
+        count=len(true),
+        missing=int(np.isnan(estimated).sum()),
+        auc=scores.auc,
+        auc_interval=bootstrap(presence_auc, estimated, true, groups=subjects),
+        threshold=at.threshold,
+        confusion=np.array(
+            [[len(scores.non_mated) - alarms, alarms], [misses, len(scores.mated) - misses]]
+        ),
+        false_positive_rate=at.fmr,
+        false_negative_rate=at.fnmr,
+        beta=beta,
+        weighted_error=beta * at.fnmr + (1 - beta) * at.fmr,
+        curve=scores.det(),
+    )

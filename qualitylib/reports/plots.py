@@ -1,0 +1,86 @@
+"""Turn a report's plots into pictures."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qualitylib.arrays import Array
+from qualitylib.reports.document import Plot
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+PLOT_SUFFIXES = (".png", ".svg", ".pdf")
+# Okabe and Ito's colours, which stay apart under colour blindness.
+COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
+_STYLE: dict[Any, Any] = {
+    "text.parse_math": False,  # a dollar sign in a user's name is no formula
+    "svg.fonttype": "none",
+    "svg.hashsalt": "qualitylib",
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 11,
+    "legend.frameon": False,
+    "legend.fontsize": 9,
+}
+
+
+def render(plots: Sequence[Plot], kind: str) -> bytes:
+    """The plots as panels of one PNG, SVG or PDF figure."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    columns = min(len(plots), 2)
+    rows, buffer = math.ceil(len(plots) / columns), io.BytesIO()
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = Figure((5.6 * columns, 4.1 * rows), dpi=130, layout="constrained")
+        for place, plot in enumerate(plots, 1):
+            axes = figure.add_subplot(rows, columns, place)
+            axes.set_prop_cycle(color=COLOURS)
+            axes.set_title(textwrap.fill(plot.title, 58))
+            plot.draw(axes)
+        figure.savefig(buffer, format=kind, metadata={"Date": None} if kind == "svg" else None)
+    return buffer.getvalue()
+
+
+def legend(axes: "Axes") -> None:
+    """Name every labelled line, even one whose name starts with an underscore."""
+    lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
+    names = [textwrap.shorten(str(line.get_label()), 200)[:48] for line in lines]
+    axes.legend(lines, [" " + name for name in names])
+
+
+def log_axis(axes: "Axes", which: str, lowest: float) -> None:
+    """A logarithmic axis of rates, labelled in plain digits."""
+    axes.set(**{f"{which}scale": "log", f"{which}lim": (min(lowest, 0.1), 1)})
+    axis = axes.xaxis if which == "x" else axes.yaxis
+    axis.set_major_formatter("{x:g}")
+    axis.set_minor_formatter("")
+
+
+def thinned(count: int, most: int = 1500) -> Array:
+    """Places along a long curve that keep both ends in detail."""
+    if count <= most:
+        return np.arange(count)
+    steps = np.geomspace(1, count, most // 3).astype(int) - 1
+    even = np.linspace(0, count - 1, most // 3).astype(int)
+    return np.unique(np.concatenate([steps, count - 1 - steps, even]))
+
+
+def heat_map(axes: "Axes", values: Array, rows: Sequence[str], columns: Sequence[str]) -> None:
+    """A small matrix with its numbers written in; NaN cells stay blank."""
+    axes.imshow(values, cmap="Blues", vmin=0, aspect="auto")
+    axes.set_xticks(range(len(columns)), columns)
+    axes.set_yticks(range(len(rows)), rows)
+    for (row, column), value in np.ndenumerate(values):
+        if not math.isnan(value) and values.size <= 150:
+            colour = "white" if value > 0.6 * np.nanmax(values) else "black"
+            text = f"{value:.0f}" if value == int(value) else f"{value:.2f}"
+            axes.text(column, row, text, ha="center", va="center", color=colour, size=9)
