@@ -9,7 +9,7 @@ from qualitylib.errors import InputError, UnmeasurableError
 from qualitylib.face.analysis import Face, Subject, analyse
 from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE
 from qualitylib.images.decode import ImageSource, load_image
-from qualitylib.results import Assessment, Measurement, Status
+from qualitylib.results import NO_FACE_REASON, Assessment, Measurement, Status
 
 
 class Assessor:
@@ -52,7 +52,7 @@ class Assessor:
 
     def assess_faces(self, faces: tuple[Face, ...]) -> tuple[Assessment, ...]:
         if not faces:
-            return (self.failure(Status.NO_FACE, "no face was found"),)
+            return (self.failure(Status.NO_FACE, NO_FACE_REASON),)
         return tuple(
             Assessment(
                 Status.OK,

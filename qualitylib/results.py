@@ -7,6 +7,8 @@ from enum import StrEnum
 from qualitylib.elements import VERSION
 from qualitylib.face.analysis import Box, Face
 
+NO_FACE_REASON = "no face was found"
+
 
 class Status(StrEnum):
     OK = "ok"

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from onnx import TensorProto, helper
 from PIL import Image
 
 import qualitylib
@@ -76,3 +77,18 @@ def collins():
 @pytest.fixture(scope="session")
 def hopper():
     return portrait("hopper")
+
+
+@pytest.fixture(scope="session")
+def toy_matcher(tmp_path_factory):
+    """An ONNX network whose template is the aligned face at 14 × 14."""
+    pool = helper.make_node(
+        "AveragePool", ["face"], ["template"], kernel_shape=[8, 8], strides=[8, 8]
+    )
+    face = helper.make_tensor_value_info("face", TensorProto.FLOAT, [1, 3, 112, 112])
+    template = helper.make_tensor_value_info("template", TensorProto.FLOAT, None)
+    graph = helper.make_graph([pool], "toy", [face], [template])
+    file = tmp_path_factory.mktemp("matcher") / "toy.onnx"
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    file.write_bytes(model.SerializeToString())
+    return file

@@ -1,6 +1,5 @@
 """What two large networks see in each training face. The teacher learns from these."""
 
-
 import cv2
 import numpy as np
 import timm

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import prepare_folder, run_job
+from facequal.running import Running, prepare_folder
 from facequal.terminal import note
 from qualitylib.errors import InputError
 
@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 def degrade(
     arguments: options.Images,
+    running: Running,
     output: Annotated[
         Path,
         Option(
@@ -44,7 +45,6 @@ def degrade(
         Option(help="Put the cut-outs where this is worn, and not at random."),
     ] = None,
     seed: Annotated[int, Option(min=0)] = 0,
-    workers: options.Workers = None,
 ) -> None:
     """Make damaged PNG copies of images, with a table of the truth."""
     from qualitylib.batch.degrading import Degrading
@@ -66,7 +66,7 @@ def degrade(
     check_table_target(labels, ["source", "kind", "level"], arguments)
 
     def rows() -> Iterator["Row"]:
-        for result in run_job(job, inputs, workers):
+        for result in running.run(job, inputs):
             if isinstance(result, str):
                 note(result)
                 failures.append(result)

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from facequal import degrade, elements, evaluate, score
+from facequal import degrade, elements, evaluate, match, score
+from facequal.groups import with_groups
 from qualitylib.errors import ImageError, InputError
 
 app = typer.Typer(
@@ -16,9 +17,8 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-app.command()(score.score)
-app.command()(elements.elements)
-app.command()(degrade.degrade)
+for command in (score.score, elements.elements, match.match, degrade.degrade):
+    app.command()(with_groups(command))
 app.add_typer(evaluate.app, name="evaluate")
 
 

@@ -19,9 +19,6 @@ Output = Annotated[
     Path | None,
     Option("--output", "-o", metavar="FILE", help="Write a .csv, .jsonl or .parquet table."),
 ]
-Workers = Annotated[
-    int | None, Option(min=1, metavar="N", help="Worker processes. [default: all cores]")
-]
 Subject = Annotated[Literal["largest", "central"], Option(help="Which face is the subject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Page = Annotated[

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from facequal import options
 from facequal.terminal import note, safe, show_table
 from qualitylib.errors import InputError
 
@@ -16,9 +17,9 @@ if TYPE_CHECKING:
 class Destinations:
     """Checked when made, so that a slip is found before the work and not after it."""
 
-    as_json: bool
-    page: Path | None
-    plot: Path | None = None
+    as_json: options.Json = False
+    page: options.Page = None
+    plot: options.PlotFile = None
 
     def __post_init__(self) -> None:
         from qualitylib.reports.plots import PLOT_SUFFIXES

@@ -11,7 +11,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import prepare_folder, run_job
+from facequal.running import Running, prepare_folder
 from facequal.terminal import note
 from qualitylib.errors import InputError
 
@@ -31,6 +31,7 @@ _SUFFIXES = {"json": (".jsonl", ".ndjson", ".json"), "csv": (".csv",), "ofiq": (
 
 def score(
     arguments: options.Images,
+    running: Running,
     output: options.Output = None,
     layout: Annotated[
         Format | None,
@@ -38,7 +39,6 @@ def score(
             "--format", help="json is one object a line. [default: table for one image, or csv]"
         ),
     ] = None,
-    workers: options.Workers = None,
     subject: options.Subject = "largest",
     all_faces: Annotated[bool, Option("--all-faces", help="Give every face a row.")] = False,
     elements: Annotated[
@@ -83,7 +83,7 @@ def score(
     counts: Counter[object] = Counter()
 
     def rows() -> Iterator["Row"]:
-        for found in run_job(Scoring(assessor, all_faces, overlay), inputs, workers):
+        for found in running.run(Scoring(assessor, all_faces, overlay), inputs):
             counts[found[0]["status"]] += 1
             if found[0]["status"] == "error" and (output or writer is not write_grouped):
                 note(f"{found[0]['path']}: {found[0]['reason']}")

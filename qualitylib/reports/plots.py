@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -50,11 +50,11 @@ def render(plots: Sequence[Plot], kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def legend(axes: "Axes") -> None:
+def legend(axes: "Axes", **options: Any) -> None:
     """Name every labelled line, even one whose name starts with an underscore."""
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
-    names = [textwrap.shorten(str(line.get_label()), 200)[:48] for line in lines]
-    axes.legend(lines, [" " + name for name in names])
+    names = [str(line.get_label())[:48] for line in lines]
+    axes.legend(lines, [" " + name for name in names], **options)
 
 
 def log_axis(axes: "Axes", which: str, lowest: float) -> None:
@@ -84,3 +84,17 @@ def heat_map(axes: "Axes", values: Array, rows: Sequence[str], columns: Sequence
             colour = "white" if value > 0.6 * np.nanmax(values) else "black"
             text = f"{value:.0f}" if value == int(value) else f"{value:.2f}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=9)
+
+
+def distributions(samples: Mapping[str, Array], threshold: float, axes: "Axes") -> None:
+    """Histograms of scores on shared bins, each scaled to its own peak, and the threshold."""
+    samples = {name: values[np.isfinite(values)] for name, values in samples.items()}
+    edges = np.histogram_bin_edges(np.concatenate([[], *samples.values()]), 60)
+    for name, values in samples.items():
+        if len(values):
+            counts = np.histogram(values, edges)[0]
+            axes.step(edges, np.append(counts, counts[-1]) / counts.max(), where="post", label=name)
+    if math.isfinite(threshold):
+        axes.axvline(threshold, color="0.4", linestyle="--", label="Threshold")
+    axes.set(xlabel="Score", ylabel="Relative frequency", ylim=(0, 1.4), yticks=[])
+    legend(axes, ncols=2, loc="upper center")

@@ -58,7 +58,8 @@ def _expand(argument: str) -> str | list[Input]:
     return [Input(argument, path)]
 
 
-def _walk(folder: str, ancestors: tuple[Path, ...]) -> Iterator[Input]:
+def _walk(folder: str, ancestors: tuple[Path, ...], person: str = "") -> Iterator[Input]:
+    """An image's subject is the folder that holds it directly under the one that was named."""
     real = Path(folder).resolve()
     if real in ancestors:  # a link that leads back up
         return
@@ -73,9 +74,9 @@ def _walk(folder: str, ancestors: tuple[Path, ...]) -> Iterator[Input]:
         if name.startswith("."):
             continue
         if is_folder:
-            yield from _walk(path, (*ancestors, real))
+            yield from _walk(path, (*ancestors, real), person or name)
         elif os.path.splitext(name)[1].lower() in IMAGE_SUFFIXES:
-            yield Input(path, Path(path), folder if ancestors else "")
+            yield Input(path, Path(path), person)
 
 
 def read_manifest(manifest: Path) -> list[Input]:

@@ -36,10 +36,13 @@ class Qualities:
     table: Table
     paths: pl.Series
     values: Mapping[str, Array]
+    headers: Mapping[str, str]  # what the file calls each
     version: str | None  # of our estimators; None for another tool's values
 
     def find(self, name: str) -> str | None:
-        return next((own for own in self.values if plain_name(own) == plain_name(name)), None)
+        return next(
+            (own for own in self.values if plain_name(own) == plain_name(_own_name(name))), None
+        )
 
     def column(self, name: str) -> Array:
         if (own := self.find(name)) is None:
@@ -59,10 +62,9 @@ def read_qualities(path: Path) -> Qualities:
     except NoHeaderError:
         table = _read_list(path)
     table, paths = _one_row_each(table)
-    values = {}
-    for column in table.columns:
-        if column != table.require(*PATH_COLUMNS) and _holds_qualities(table, column):
-            values[_own_name(column)] = table.numbers(column)
+    others = (column for column in table.columns if column != table.require(*PATH_COLUMNS))
+    headers = {_own_name(column): column for column in others if _holds_qualities(table, column)}
+    values = {name: table.numbers(column) for name, column in headers.items()}
     by_plain_name = {plain_name(name): name for name in values}
     for name in [name for name in values if name.endswith(SCALAR)]:
         failed = values[name] == -1  # OFIQ's mark of a failure; its native value means nothing
@@ -70,7 +72,7 @@ def read_qualities(path: Path) -> Qualities:
             values[each] = np.where(failed, np.nan, values[each])
     if not values:
         raise InputError(f"{path} has no column of numbers")
-    return Qualities(table, paths, values, _version(table))
+    return Qualities(table, paths, values, headers, _version(table))
 
 
 def _own_name(column: str) -> str:

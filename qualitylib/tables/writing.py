@@ -2,27 +2,34 @@
 
 import csv
 import json
+import re
 from collections.abc import Callable, Iterable, Mapping
+from itertools import islice
 from pathlib import Path
-from typing import TextIO, TypeAlias
+from typing import TYPE_CHECKING, TextIO, TypeAlias
 
 from qualitylib.errors import InputError
 from qualitylib.tables.files import check_target, replacing
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Cell: TypeAlias = str | int | float | None
 Row: TypeAlias = dict[str, Cell]
 Columns: TypeAlias = Mapping[str, type]
 Writer: TypeAlias = Callable[[TextIO, Columns, Iterable[Row]], None]
 
-FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-PATH_CELLS = ("path", "reference", "probe")
+_FORMULA = r"^[=+\-@\t\r][\s\S]"
+_PATH_CELLS = ("path", "reference", "probe")
 
 
 def inert(text: str, column: str) -> str:
     """Text that a spreadsheet will not run. A path gains `./`, so it still leads to its file."""
-    if len(text) < 2 or not text.startswith(FORMULA_STARTS):
-        return text
-    return ("./" if column in PATH_CELLS else "'") + text
+    return _guard(column) + text if re.match(_FORMULA, text) else text
+
+
+def _guard(column: str) -> str:
+    return "./" if column in _PATH_CELLS else "'"
 
 
 def printable(text: str) -> str:
@@ -73,22 +80,32 @@ def save_rows(
     target: Path, columns: Columns, rows: Iterable[Row], writer: Writer | None = None
 ) -> None:
     """Write a table in the format of its extension, or with `writer`."""
-    writer = writer or _WRITERS[target.suffix.lower()]
-    with replacing(target) as scratch:
-        if writer is None:
-            _write_parquet(scratch, columns, rows)
-        else:
-            with scratch.open("w", encoding="utf-8", newline="") as stream:
-                writer(stream, columns, rows)
+    if (writer := writer or _WRITERS[target.suffix.lower()]) is None:
+        import polars as pl
+
+        schema, remaining = pl.Schema(columns), iter(rows)
+        groups = iter(lambda: list(islice(remaining, 2000)), [])
+        save_frames(target, schema, (pl.DataFrame(group, schema) for group in groups))
+        return
+    with replacing(target) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
+        writer(stream, columns, rows)
 
 
-def _write_parquet(target: Path, columns: Columns, rows: Iterable[Row]) -> None:
-    from itertools import islice
-
+def save_frames(target: Path, schema: "pl.Schema", frames: Iterable["pl.DataFrame"]) -> None:
+    """As `save_rows`, for millions of rows."""
     import polars as pl
     from polars.io.plugins import register_io_source
 
-    schema, remaining = pl.Schema(columns), iter(rows)
-    groups = iter(lambda: list(islice(remaining, 2000)), [])
-    source = register_io_source(lambda *_: (pl.DataFrame(g, schema) for g in groups), schema=schema)
-    source.sink_parquet(target, row_group_size=10_000)
+    table = register_io_source(lambda *_: iter(frames), schema=schema)
+    with replacing(target) as scratch:
+        if target.suffix.lower() == ".parquet":
+            table.sink_parquet(scratch, row_group_size=20_000)
+        elif target.suffix.lower() == ".csv":
+            texts = (name for name, kind in schema.items() if kind == pl.String)
+            guarded = (
+                pl.nth(schema.names().index(n)).str.replace(_FORMULA, _guard(n) + "$0")
+                for n in texts
+            )
+            table.with_columns(guarded).rename(lambda name: inert(name, "")).sink_csv(scratch)
+        else:
+            table.sink_ndjson(scratch)

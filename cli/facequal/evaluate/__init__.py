@@ -2,7 +2,9 @@
 
 import typer
 
-from facequal.evaluate import elements
+from facequal.evaluate import elements, matcher, quality
+from facequal.groups import with_groups
 
 app = typer.Typer(no_args_is_help=True, help="Judge elements, matchers and quality algorithms.")
-app.command()(elements.elements)
+for command in (elements.elements, matcher.matcher, quality.quality):
+    app.command()(with_groups(command))

@@ -15,6 +15,7 @@ def elements(
     truth: Annotated[
         Path, Option(metavar="LABELS", help="A table of `path` and true values, named as elements.")
     ],
+    destinations: Destinations,
     mapping: Annotated[
         list[str] | None,
         Option(
@@ -33,15 +34,11 @@ def elements(
         str | None, Option(metavar="COLUMN", help="Also judge each class of this label.")
     ] = None,
     key: options.Key = "path",
-    as_json: options.Json = False,
-    page: options.Page = None,
-    plot: options.PlotFile = None,
 ) -> None:
     """Measure each element against ground truth."""
     from qualitylib.reports.elements import elements_report
     from qualitylib.tables.truth import read_labelled
 
-    destinations = Destinations(as_json, page, plot)
     labelled, unscored = read_labelled(
         vectors, truth, key, options.assignments(mapping, "--map"), by
     )

@@ -1,0 +1,32 @@
+"""The options of the commands that run a matcher."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+from typer import Option
+
+if TYPE_CHECKING:
+    from qualitylib.matching.matchers import Matcher
+
+
+@dataclass(frozen=True)
+class MatcherChoice:
+    matcher: Annotated[
+        str | None,
+        Option(
+            metavar="M", help="sface (fetched on first use), dlib or FILE.onnx. [default: sface]"
+        ),
+    ] = None
+    preprocess: Annotated[
+        Literal["arcface", "imagenet", "raw"] | None,
+        Option(help="How FILE.onnx wants its RGB values scaled. [default: arcface, unless known]"),
+    ] = None
+    dlib_models: Annotated[
+        Path | None, Option(metavar="DIR", help="dlib's weights. [default: face_recognition's]")
+    ] = None
+
+    def load(self) -> "Matcher":
+        from qualitylib.matching.matchers import load_matcher
+
+        return load_matcher(self.matcher or "sface", self.preprocess, self.dlib_models)

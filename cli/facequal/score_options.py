@@ -1,0 +1,62 @@
+"""The options of every command that reads comparison scores."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+from facequal import options
+
+if TYPE_CHECKING:
+    from qualitylib.evaluation.thresholds import ThresholdRule
+    from qualitylib.tables.scores import ScoreFile
+
+Scores = Annotated[
+    Path, Argument(metavar="SCORES", help="A comparison table, a score file or a matrix.")
+]
+
+
+def _file(text: str) -> Any:
+    return Option(metavar="FILE", help=text)
+
+
+@dataclass(frozen=True)
+class Operating:
+    threshold: Annotated[float | None, Option(metavar="T", help="A fixed threshold.")] = None
+    fmr: Annotated[
+        float | None,
+        Option(metavar="F", help="Set it for this FMR. [default: 0.0001, or as the data allow]"),
+    ] = None
+    starting_error: Annotated[
+        float | None,
+        Option(metavar="E", help="Set it for this FNMR. [default for mated scores alone: 0.05]"),
+    ] = None
+
+    @property
+    def rule(self) -> "ThresholdRule":
+        from qualitylib.evaluation.thresholds import ThresholdRule
+
+        return ThresholdRule(**vars(self))
+
+
+@dataclass(frozen=True)
+class Reading:
+    distance: Annotated[bool, Option("--distance", help="Lower scores are more alike.")] = False
+    key: options.Key = "path"
+    non_mated: Annotated[Path | None, _file("Non-mated scores, if SCORES lists the mated.")] = None
+    pairs: Annotated[Path | None, _file("The pairs of a bare list, or a search's true pairs.")] = (
+        None
+    )
+    queries: Annotated[Path | None, _file("A matrix's rows: a table of path and subject.")] = None
+    targets: Annotated[Path | None, _file("Its columns, if they differ.")] = None
+    mask: Annotated[Path | None, _file("A matrix's BEE mask, in place of subjects.")] = None
+    transpose: Annotated[bool, Option("--transpose", help="The matrix's columns are queries.")] = (
+        False
+    )
+    metadata: Annotated[Path | None, _file("A table of path and subject, capture or more.")] = None
+
+    def read(self, path: Path, *, labelled: bool = True) -> "ScoreFile":
+        from qualitylib.tables.scores import ScoreSource, read_scores
+
+        return read_scores(path, ScoreSource(**vars(self)), labelled=labelled)

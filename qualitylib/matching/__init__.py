@@ -1,0 +1,1 @@
+"""Face matchers, their templates and their scores."""

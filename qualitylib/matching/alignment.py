@@ -1,0 +1,25 @@
+"""The 112 × 112 crop that ArcFace-style networks take."""
+
+import numpy as np
+
+from qualitylib.arrays import Array
+
+SIZE = (112, 112)
+_POINTS = np.array(
+    [
+        38.2946 + 51.6963j,
+        73.5318 + 51.5014j,
+        56.0252 + 71.7366j,
+        41.5493 + 92.3655j,
+        70.7299 + 92.2041j,
+    ]
+)
+
+
+def arcface_matrix(five_points: Array) -> Array:
+    """The least-squares similarity transform from eyes, nose tip and mouth corners."""
+    points = five_points[:, 0] + 1j * five_points[:, 1]
+    centred = points - points.mean()
+    turn = np.vdot(centred, _POINTS) / np.vdot(centred, centred).real
+    shift = _POINTS.mean() - turn * points.mean()
+    return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])

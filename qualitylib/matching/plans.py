@@ -1,0 +1,103 @@
+"""Which templates meet which: all, listed pairs or the best few. Rows come a block at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from qualitylib.arrays import Array
+from qualitylib.matching.templates import Templates
+from qualitylib.tables.joining import keys_of, places_in
+
+FORMAT = 1  # of comparison tables, in their `version` column
+_BLOCK_CELLS = 500_000
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Scores of these query rows with these target rows, and any further columns."""
+
+    queries: Array
+    targets: Array
+    scores: Array
+    more: dict[str, Array]
+
+
+def _row_blocks(queries: Templates, targets: Templates) -> Iterator[tuple[Array, Array]]:
+    step = max(_BLOCK_CELLS // len(targets), 1)
+    for first in range(0, len(queries), step):
+        rows = np.arange(first, min(first + step, len(queries)))
+        yield rows, queries.scores(rows, targets)
+
+
+def _same_image(queries: Templates, targets: Templates) -> Array:
+    return places_in(*(keys_of(pl.Series(side.paths)) for side in (queries, targets)))
+
+
+def full_matrix(queries: Templates, targets: Templates) -> Array:
+    matrix = np.empty((len(queries), len(targets)), np.float32)
+    for rows, scores in _row_blocks(queries, targets):
+        matrix[rows] = scores
+    return matrix
+
+
+def every_pair(queries: Templates, targets: Templates) -> Iterator[Block]:
+    """Within one set each pair comes once, with the earlier image as its reference."""
+    columns = np.arange(len(targets))
+    for rows, scores in _row_blocks(queries, targets):
+        kept = columns < rows[:, None] if targets is queries else np.ones(scores.shape, bool)
+        row, column = np.nonzero(kept)
+        yield Block(rows[row], column, scores[kept], {})
+
+
+def listed_pairs(
+    templates: Templates, references: Array, probes: Array, mated: Array | None
+) -> Iterator[Block]:
+    for first in range(0, len(probes), 20_000):
+        rows = slice(first, first + 20_000)
+        scores = templates.pair_scores(probes[rows], templates, references[rows])
+        yield Block(
+            probes[rows], references[rows], scores, {} if mated is None else {"mated": mated[rows]}
+        )
+
+
+def best_candidates(queries: Templates, targets: Templates, count: int) -> Iterator[Block]:
+    """Each query's `count` best targets other than itself."""
+    itself, count = _same_image(queries, targets), min(count, len(targets))
+    people, images = np.unique(targets.subjects, return_counts=True)
+    person = places_in(pl.Series(queries.subjects), pl.Series(people))
+    has_mate = np.where(person >= 0, images[person], 0) > (itself >= 0)
+    for rows, scores in _row_blocks(queries, targets):
+        order = np.where(
+            np.arange(len(targets)) == itself[rows, None], np.inf, np.nan_to_num(-scores, nan=1e30)
+        )
+        best = np.sort(np.argpartition(order, count - 1, axis=1)[:, :count], axis=1)
+        best = np.take_along_axis(
+            best, np.take_along_axis(order, best, 1).argsort(axis=1, kind="stable"), 1
+        )
+        row, rank = np.nonzero(best != itself[rows, None])
+        known = np.where(queries.subjects[rows[row]] == "", np.nan, has_mate[rows[row]])
+        more = {"rank": rank + 1, "has_mate": known}
+        yield Block(rows[row], best[row, rank], scores[row, best[row, rank]], more)
+
+
+def to_frame(block: Block, queries: Templates, targets: Templates) -> pl.DataFrame:
+    """A block as rows of a comparison table. `mated` is empty where a subject is unknown."""
+
+    def column(values: Array, rows: Array) -> pl.Series:
+        return pl.Series(values, dtype=pl.String).replace("", None).gather(rows)
+
+    people = column(targets.subjects, block.targets), column(queries.subjects, block.queries)
+    columns = {
+        "reference": column(targets.paths, block.targets),
+        "probe": column(queries.paths, block.queries),
+        "score": pl.Series(block.scores, nan_to_null=True).cast(pl.Float64).round(6),
+        "mated": (people[0] == people[1]).cast(pl.Int64),
+        "reference_subject": people[0],
+        "probe_subject": people[1],
+    }
+    for name, values in block.more.items():
+        series = pl.Series(values, nan_to_null=True)
+        columns[name] = series.cast(pl.Int64) if name in ("mated", "rank", "has_mate") else series
+    return pl.DataFrame(columns).with_columns(version=FORMAT)

@@ -1,0 +1,111 @@
+"""Templates of many images: compare them, save them, load them."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
+from qualitylib.matching.matchers import Matcher, Metric
+from qualitylib.tables.files import replacing
+from qualitylib.tables.matrices import load_arrays
+
+FORMAT = 1
+_STORED = ("matcher", "metric", "paths", "subjects", "vectors", "failures")
+
+
+@dataclass(frozen=True, eq=False)
+class Enrolled:
+    """One image's template, or why it has none."""
+
+    path: str
+    subject: str
+    vector: Array | None
+    failure: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Templates:
+    """A row for each image. A failure to enrol has a reason, and NaN for its vector and scores."""
+
+    matcher: str
+    metric: Metric
+    paths: Array
+    subjects: Array
+    vectors: Array
+    failures: Array
+
+    @classmethod
+    def gather(cls, matcher: Matcher, enrolled: Iterable[Enrolled]) -> "Templates":
+        every = list(enrolled)
+        length = next((len(each.vector) for each in every if each.vector is not None), 1)
+        vectors = [
+            np.full(length, np.nan) if each.vector is None else each.vector for each in every
+        ]
+        paths, subjects, failures = map(
+            np.array, zip(*((e.path, e.subject, e.failure) for e in every), strict=True)
+        )
+        return cls(
+            matcher.name, matcher.metric, paths, subjects, np.array(vectors, np.float32), failures
+        )
+
+    def __len__(self) -> int:
+        return len(self.paths)
+
+    @cached_property
+    def _points(self) -> Array:
+        vectors = self.vectors.astype(np.float64)  # so that rounding does not depend on the block
+        if self.metric == "cosine":
+            with np.errstate(invalid="ignore"):
+                vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
+        return vectors
+
+    def scores(self, rows: slice | Array, targets: "Templates") -> Array:
+        """These rows against every target: the cosine, or 1 − the Euclidean distance."""
+        own, other = self._with(targets)
+        own = own[rows]
+        return self._similarity(own @ other.T, own[:, None], other)
+
+    def pair_scores(self, rows: Array, targets: "Templates", target_rows: Array) -> Array:
+        own, other = self._with(targets)
+        own, other = own[rows], other[target_rows]
+        return self._similarity(np.einsum("nd,nd->n", own, other), own, other)
+
+    def _with(self, targets: "Templates") -> tuple[Array, Array]:
+        check_same_matcher(self.matcher, targets.matcher)
+        own, other = self._points, targets._points
+        # A side where every image failed has a single column of NaN.
+        width = max(own.shape[1], other.shape[1])
+        return np.broadcast_to(own, (len(own), width)), np.broadcast_to(other, (len(other), width))
+
+    def _similarity(self, products: Array, own: Array, other: Array) -> Array:
+        if self.metric == "euclidean":
+            squares = np.square(own).sum(axis=-1) + np.square(other).sum(axis=-1) - 2 * products
+            products = 1 - np.sqrt(np.maximum(squares, 0))
+        return np.asarray(products.round(6), np.float32)
+
+    def save(self, target: Path) -> None:
+        with replacing(target) as scratch, scratch.open("wb") as file:
+            scratch.chmod(0o600)  # templates are personal data
+            np.savez(file, format=FORMAT, **{name: getattr(self, name) for name in _STORED})
+
+    @classmethod
+    def load(cls, path: Path) -> "Templates":
+        arrays = load_arrays(path, FORMAT)
+        if not set(_STORED) <= set(arrays):
+            raise InputError(f"{path} does not hold templates from `facequal match`")
+        return cls(
+            arrays["matcher"].item(),
+            arrays["metric"].item(),
+            *(arrays[name] for name in _STORED[2:]),
+        )
+
+
+def check_same_matcher(first: str, second: str) -> None:
+    if first != second:
+        raise InputError(
+            f"templates of different matchers cannot be compared: {first} and {second}"
+        )

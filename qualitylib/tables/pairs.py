@@ -1,0 +1,49 @@
+"""Lists of image pairs: a table, LFW's pairs.txt, or two names a line."""
+
+from pathlib import Path
+
+import polars as pl
+
+from qualitylib.tables import plain
+from qualitylib.tables.reading import LINE, NoHeaderError, Table, read_table
+
+REFERENCE = (
+    "reference",
+    "reference_id",
+    "reference_path",
+    "path_a",
+    "target",
+    "template",
+    "bio_ref_template_id",
+    "bio_ref_reference_id",
+)
+PROBE = ("probe", "probe_id", "probe_path", "path_b", "query", "probe_key", "probe_template_id")
+MATED = ("mated", "genuine", "label", "same", "is_mated")
+
+_LFW = r"(?<first>[^\s,;]+)[\s,;]+(?<i>\d+)[\s,;]+(?:(?<second>[^\s,;]+)[\s,;]+)?(?<j>\d+)[,;]*"
+
+
+def read_pairs(path: Path) -> Table:
+    """A table with a reference and a probe column, and whatever else the file holds."""
+    try:
+        return read_table(path, REFERENCE + PROBE)
+    except NoHeaderError:
+        lines = plain.read_lines(path)
+    if plain.matches(lines, r"\d+(?:[\s,;]+\d+)?[,;]*") and plain.matches(lines, _LFW, 1):
+        rest = Table(path, lines.frame[1:], lines.separator)
+        frame = plain.fields(rest, _LFW, "LFW's name, number, [name,] number").frame
+        second = pl.coalesce("second", "first")
+        return Table(
+            path,
+            frame.select(
+                LINE,
+                reference=pl.format("{}/{}_{}.jpg", "first", "first", pl.col("i").str.zfill(4)),
+                probe=pl.format("{}/{}_{}.jpg", second, second, pl.col("j").str.zfill(4)),
+                mated=(second == pl.col("first")).cast(pl.Int8),
+            ),
+            " ",
+        )
+    pattern = r"(?<reference>[^\s,;]+)[\s,;]+(?<probe>[^\s,;]+)(?:[\s,;]+(?<mated>[01]))?"
+    return plain.fields(
+        lines, pattern, "two names and perhaps 1 or 0, and no line names the columns"
+    )

@@ -1,0 +1,274 @@
+"""Any file of scores, as comparisons between numbered images."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
+from qualitylib.evaluation.comparisons import Comparisons, Matrix, Scores, connected_groups
+from qualitylib.evaluation.rates import similarities
+from qualitylib.evaluation.statistics import codes
+from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
+from qualitylib.tables.inputs import PATH_COLUMNS
+from qualitylib.tables.joining import Key, join, keys_of, places_in
+from qualitylib.tables.matrices import is_matrix, read_matrix
+from qualitylib.tables.pairs import MATED, PROBE, REFERENCE
+from qualitylib.tables.qualities import read_image_table
+from qualitylib.tables.reading import Table, read_table
+from qualitylib.tables.score_files import SCORE, read_score_table
+
+_SUBJECTS = (
+    ("reference_subject", "bio_ref_subject_id", "target_subject", "subject_a"),
+    ("probe_subject", "probe_subject_id", "query_subject", "subject_b"),
+)
+
+
+@dataclass(frozen=True)
+class ScoreSource:
+    """How to read a file of scores, and the files that some formats need beside it."""
+
+    distance: bool = False
+    key: Key = "path"
+    non_mated: Path | None = None
+    pairs: Path | None = None
+    queries: Path | None = None
+    targets: Path | None = None
+    mask: Path | None = None
+    transpose: bool = False
+    metadata: Path | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreFile:
+    """`paths` and `subjects` are by image. `sign` is −1 if the file held distances."""
+
+    path: Path
+    scores: Scores
+    paths: pl.Series
+    subjects: Array
+    sign: float
+    key: Key = "path"
+    named: bool = True  # False if the file does not say which images were compared
+    ignored: int = 0  # self-idents and repeated rows
+    has_mate: Array | None = None  # for candidate lists that are cut short
+    table: Table | None = None  # the rows that became `scores`
+
+    def calibration(self, rule: ThresholdRule) -> Calibration:
+        if self.has_mate is not None:
+            raise InputError(
+                f"{self.path} holds only each query's best candidates, which would bias this"
+            )
+        calibration = Calibration(self.scores, rule.signed(self.sign))
+        if not len(calibration.mated):
+            raise InputError(f"{self.path} has no mated comparisons")
+        return calibration
+
+    def rows_in(self, held: pl.Series, file: Path, needed: Array | None = None) -> Array:
+        """Each image's row in another table, or -1. The `needed` images (all) must have one."""
+        if not self.named:
+            raise InputError(
+                f"{self.path} does not name its images, so it cannot be joined to {file}"
+            )
+        if needed is not None:
+            join(
+                self.paths.gather(np.unique(needed)), held, self.key, (self.path, file), whole=True
+            )
+        return join(self.paths, held, self.key, (self.path, file), whole=needed is None)
+
+
+def read_scores(
+    path: Path, source: ScoreSource | None = None, *, labelled: bool = True
+) -> ScoreFile:
+    """Unless `labelled`, the file need not say which comparisons are mated."""
+    source = source or ScoreSource()
+    if is_matrix(path):
+        return _from_matrix(path, source, labelled)
+    return _from_table(read_score_table(path, source.non_mated, source.pairs), source, labelled)
+
+
+def number_images(references: pl.Series, probes: pl.Series) -> tuple[pl.Series, Array, Array]:
+    """The distinct images, and the number of each reference and probe among them."""
+    written = pl.concat(
+        [each.unique(maintain_order=True).alias("") for each in (references, probes)]
+    )
+    keys = keys_of(written)
+    distinct = keys.is_first_distinct()
+    numbers = places_in(keys, keys.filter(distinct)).astype(np.int32)
+    reference, probe = (numbers[places_in(each, written)] for each in (references, probes))
+    return written.filter(distinct), reference, probe
+
+
+def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
+    if not len(table):
+        raise InputError(f"{table.path} has no rows")
+    column = table.require(*SCORE)
+    distance = source.distance or column.lower() == "distance"
+    scores = similarities(table.numbers(column), distance)
+    sides = table.find(*REFERENCE), table.find(*PROBE)
+    made_up = (
+        pl.int_range(start, start + len(table), eager=True).cast(pl.String)
+        for start in (0, len(table))
+    )
+    names = [
+        table.text(side) if side else "\0" + spare
+        for side, spare in zip(sides, made_up, strict=True)
+    ]
+    for side, texts in zip(sides, names, strict=True):
+        table.refuse(texts == "", side or column, "is empty")
+    paths, reference, probe = number_images(*names)
+
+    subjects, captures = _described(paths, source.metadata, source.key, table.path)
+    people = [table.find(*aliases) for aliases in _SUBJECTS]
+    if (flag := table.find(*MATED)) and not np.isnan(flags := table.flags(flag)).all():
+        table.refuse(np.isnan(flags), flag, "is empty")
+        mated = flags == 1
+    elif people[0] and people[1]:
+        table.refuse(
+            (table.text(people[0]) == "") | (table.text(people[1]) == ""),
+            people[1],
+            "or its partner is empty",
+        )
+        mated = (table.text(people[0]) == table.text(people[1])).to_numpy()
+    elif subjects is not None:
+        mated = subjects[reference] == subjects[probe]
+    elif labelled:
+        raise InputError(
+            f"{table.path} does not say which comparisons are mated: it needs a column 'mated', "
+            "or 'reference_subject' and 'probe_subject', or --metadata with a column 'subject'"
+        )
+    else:
+        mated = np.zeros(len(table), bool)
+    if subjects is None and people[0] and people[1] and (table.text(people[1]) != "").all():
+        _, *numbers = number_images(table.text(people[0]), table.text(people[1]))
+        subjects = np.empty(len(paths), int)
+        subjects[reference], subjects[probe] = numbers
+    elif subjects is None:
+        subjects = connected_groups(len(paths), reference[mated], probe[mated])
+
+    pair = pl.Series(reference.astype(np.int64) * len(paths) + probe)
+    first = pl.DataFrame({"pair": pair, "score": scores}).select(
+        pl.struct(pl.all()).is_first_distinct()
+    )
+    kept = first.to_series().to_numpy() & (captures[reference] != captures[probe])
+    has_mate = None
+    if table.find("rank"):
+        has_mate = np.zeros(len(paths), bool)
+        if known := table.find("has_mate"):
+            has_mate[probe] = table.flags(known) == 1
+    comparisons = Comparisons(scores, mated, reference, probe)[kept]
+    if not len(comparisons):
+        raise InputError(f"{table.path} only compares images with themselves")
+    read = ScoreFile(
+        table.path, comparisons, paths, subjects, -1.0 if distance else 1.0, source.key
+    )
+    return replace(
+        read,
+        named=bool(sides[1]),
+        ignored=int((~kept).sum()),
+        has_mate=has_mate,
+        table=table.filter(kept),
+    )
+
+
+def _described(
+    paths: pl.Series, metadata: Path | None, key: Key, file: Path
+) -> tuple[Array | None, Array]:
+    """Subjects (if given) and captures by image."""
+    if metadata is None:
+        return None, np.arange(len(paths))
+    table, held = read_image_table(metadata)
+    table = Table(
+        table.path,
+        table.frame[join(paths, held, key, (file, metadata), whole=True)],
+        table.separator,
+    )
+    subject = table.find("subject")
+    return codes(_filled(table, subject)) if subject else None, codes(_captures(table, paths))
+
+
+def _filled(table: Table, column: str) -> Array:
+    table.refuse(table.text(column) == "", column, "is empty")
+    return table.text(column).to_numpy()
+
+
+def _captures(table: Table, paths: pl.Series) -> Array:
+    own = ("\0" + keys_of(paths)).to_numpy()
+    if (column := table.find("capture")) is None:
+        return own
+    return np.where(table.text(column).to_numpy() == "", own, table.text(column).to_numpy())
+
+
+def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
+    stored = read_matrix(path)
+    distance = source.distance or stored.distance
+    scores = similarities(stored.values.T if source.transpose else stored.values, distance)
+    lists = (
+        source.queries or source.targets or source.metadata,
+        source.targets or source.queries or source.metadata,
+    )
+    sides = []
+    for side, file, count in zip(("query", "target"), lists, scores.shape, strict=True):
+        plural = {"query": "queries", "target": "targets"}[side]
+        if file is not None and (source.queries or source.targets or plural not in stored.names):
+            table = read_table(file, (*PATH_COLUMNS, "subject"))
+        else:
+            columns = {
+                "path": stored.names.get(plural),
+                "subject": stored.names.get(f"{side}_subjects"),
+            }
+            known = {
+                name: values
+                for name, values in columns.items()
+                if values is not None and any(values != "")
+            }
+            table = Table(path, pl.DataFrame(known or {"row": range(count)}))
+        if len(table) != count:
+            raise InputError(
+                f"{path} has {count} {plural} and {table.path} lists {len(table)}; "
+                "rows are queries, unless --transpose is given"
+            )
+        prefix = "" if stored.square or (file and lists[0] == lists[1]) else side
+        column = table.find(*PATH_COLUMNS)
+        sides.append(
+            (
+                table,
+                table.text(column) if column else pl.Series([f"{prefix}{n}" for n in range(count)]),
+            )
+        )
+    paths, queries, targets = number_images(sides[0][1], sides[1][1])
+    numbers = np.concatenate([queries, targets])
+    subjects, captures = np.arange(len(paths)), np.arange(len(paths))
+    captures[numbers] = codes(np.concatenate([_captures(*side) for side in sides]))
+    mask = None if source.mask is None else _read_mask(source.mask, source.transpose, scores.shape)
+    if all(table.find("subject") for table, _ in sides):
+        people = [_filled(table, table.require("subject")) for table, _ in sides]
+        subjects[numbers] = codes(np.concatenate(people))
+    elif mask is not None:
+        rows, columns_ = np.nonzero(mask == 255)
+        subjects = connected_groups(len(paths), queries[rows], targets[columns_])
+    elif labelled:
+        raise InputError(f"{path} needs --queries and --targets with a column 'subject', or --mask")
+    matrix = Matrix(scores, queries, targets, subjects, captures, mask)
+    ignored = int(
+        np.bincount(captures[queries], minlength=len(paths))
+        @ np.bincount(captures[targets], minlength=len(paths))
+    )
+    named = all(table.find(*PATH_COLUMNS) for table, _ in sides)
+    return ScoreFile(
+        path, matrix, paths, subjects, -1.0 if distance else 1.0, source.key, named, ignored
+    )
+
+
+def _read_mask(path: Path, transpose: bool, shape: tuple[int, ...]) -> Array:
+    values = read_matrix(path).values
+    mask = np.where(values, np.uint8(255), np.uint8(127)) if values.dtype == bool else values
+    mask = mask.T if transpose else mask
+    if mask.shape != shape or not ((mask == 0) | (mask == 127) | (mask == 255)).all():
+        raise InputError(
+            f"{path} must be {shape[0]} × {shape[1]}, with 255 for a mate, 127 for a non-mate "
+            "and 0 to ignore"
+        )
+    return mask

@@ -1,0 +1,102 @@
+import json
+import shutil
+from pathlib import Path
+
+import huggingface_hub
+import numpy as np
+import polars as pl
+import pytest
+from conftest import PORTRAITS
+from PIL import Image
+
+from qualitylib import Assessor
+from qualitylib.images.sampling import transform, view_matrix
+from qualitylib.matching.alignment import arcface_matrix
+from qualitylib.matching.matchers import load_matcher
+
+
+@pytest.fixture
+def people(facequal):
+    for name, folder in (("collins", "people/=collins"), ("hopper", "people/hopper/old")):
+        Path(folder).mkdir(parents=True)
+        shutil.copy(PORTRAITS / f"{name}.jpg", f"{folder}/1.jpg")
+        Image.open(PORTRAITS / f"{name}.jpg").rotate(12).save(f"{folder}/2.png")
+    shutil.copy(PORTRAITS / "no_face.jpg", "people/hopper/3.jpg")
+
+
+def test_alignment_undoes_a_similarity_transform():
+    points = np.array(
+        [
+            [38.2946, 51.6963],
+            [73.5318, 51.5014],
+            [56.0252, 71.7366],
+            [41.5493, 92.3655],
+            [70.7299, 92.2041],
+        ]
+    )
+    moved = transform(view_matrix((20, 70), 30, 2.0, 100), points)
+    assert transform(arcface_matrix(moved), moved) == pytest.approx(points)
+
+
+def test_every_way_of_matching_gives_the_same_scores(facequal, people, toy_matcher):
+    done = facequal(
+        "match", "people", "--matcher", toy_matcher, "-o", "all.csv", "--save-templates", "t.npz"
+    )
+    assert done.status == 0 and "1 of 5 images failed to enrol" in done.err
+    table = pl.read_csv("all.csv")
+    assert (len(table), table["mated"].sum(), table["score"].null_count()) == (10, 4, 4)
+    assert "'=collins" in table["probe_subject"]
+    table.select("reference", "probe").write_csv("pairs.csv")
+    facequal("match", "t.npz", "--pairs", "pairs.csv", "-o", "listed.parquet")
+    assert pl.read_parquet("listed.parquet")["score"].to_list() == table["score"].to_list()
+    facequal("match", "t.npz", "-o", "matrix.npz")
+    facequal("match", "t.npz", "--against", "t.npz", "--top", 1, "-o", "top.csv")
+    for name in ("all.csv", "matrix.npz", "top.csv"):
+        result = json.loads(facequal("evaluate", "matcher", name, "--threshold", 0.9, "--json").out)
+        assert result["search"]["cmc"]["1"] == 0.8, name
+        assert name == "top.csv" or (result["fnmr"], result["fmr"], result["fte"]) == (0.5, 0, 0.2)
+
+
+def test_pairs_name_images_within_the_folder(facequal, people, toy_matcher):
+    Path("pairs.txt").write_text("hopper/old/1 hopper/old/2 1\n")
+    done = facequal(
+        "match", "people/hopper", "--pairs", "pairs.txt", "--matcher", toy_matcher, "-o", "s.csv"
+    )
+    assert done.status == 2 and "--key stem" in done.err
+    Path("pairs.txt").write_text("hopper/old/1.jpg hopper/old/2.png 1\n")
+    facequal("match", "people", "--pairs", "pairs.txt", "--matcher", toy_matcher, "-o", "s.csv")
+    assert pl.read_csv("s.csv").select("probe", "mated").rows() == [("people/hopper/old/2.png", 1)]
+
+
+def test_templates_of_different_matchers_are_refused(facequal, toy_matcher):
+    for scaling in ("raw", "imagenet"):
+        more = ["--preprocess", scaling, "--save-templates", f"{scaling}.npz"]
+        facequal("match", PORTRAITS / "hopper.jpg", "--matcher", toy_matcher, *more)
+    done = facequal("match", "raw.npz", "--against", "imagenet.npz", "-o", "s.csv")
+    assert done.status == 2 and "different matchers" in done.err
+
+
+def test_dlib(collins, hopper):
+    matcher = load_matcher("dlib")
+    first, turned, other = (
+        matcher.template(Assessor().faces(rgb)[0]) for rgb in (hopper, np.rot90(hopper), collins)
+    )
+    assert np.linalg.norm(first - turned) < 0.2 < 0.6 < np.linalg.norm(first - other)
+
+
+def test_a_refused_download_names_the_other_choices(facequal, monkeypatch):
+    def refuse(*_, **__):
+        raise PermissionError
+
+    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
+    monkeypatch.setattr(huggingface_hub, "hf_hub_download", refuse)
+    done = facequal("match", PORTRAITS, "-o", "s.csv")
+    assert done.status == 2 and "--matcher FILE.onnx" in done.err and "--matcher dlib" in done.err
+
+
+def test_a_file_that_is_no_network(facequal):
+    Path("bad.onnx").write_text("hello")
+    assert (
+        "not an ONNX network"
+        in facequal("match", PORTRAITS, "--matcher", "bad.onnx", "-o", "s.csv").err
+    )
