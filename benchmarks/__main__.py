@@ -7,7 +7,18 @@ import sys
 from benchmarks.figures import MISSED, table
 from training.datasets import ROOT
 
-SECTIONS = ("speed", "agreement", "geometry")
+SECTIONS = (
+    "speed",
+    "scale",
+    "agreement",
+    "geometry",
+    "appearance",
+    "detail",
+    "matching",
+    "prediction",
+    "twins",
+    "verdicts",
+)
 PAGE = ROOT / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks
 

@@ -13,9 +13,14 @@ if TYPE_CHECKING:
     from qualitylib.assessor import assess as assess
     from qualitylib.assessor import scalar_quality as scalar_quality
     from qualitylib.assessor import vector_quality as vector_quality
+    from qualitylib.compliance.verdict import check as check
     from qualitylib.elements import ELEMENTS as ELEMENTS
     from qualitylib.errors import ImageError as ImageError
     from qualitylib.errors import InputError as InputError
+    from qualitylib.predictor.pair import Predictor as Predictor
+    from qualitylib.predictor.pair import predict_score as predict_score
+    from qualitylib.predictor.scalar import ScalarModel as ScalarModel
+    from qualitylib.predictor.training import train_predictor as train_predictor
     from qualitylib.results import Assessment as Assessment
     from qualitylib.results import Measurement as Measurement
     from qualitylib.results import Status as Status
@@ -23,8 +28,12 @@ if TYPE_CHECKING:
 # Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
 _EXPORTS = {
     "assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
+    "compliance.verdict": ("check",),
     "elements": ("ELEMENTS",),
     "errors": ("ImageError", "InputError"),
+    "predictor.pair": ("Predictor", "predict_score"),
+    "predictor.scalar": ("ScalarModel",),
+    "predictor.training": ("train_predictor",),
     "results": ("Assessment", "Measurement", "Status"),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]

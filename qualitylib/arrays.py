@@ -19,3 +19,9 @@ def frozen(array: Array) -> Array:
 def sigmoid(value: Any, centre: float = 0.0, width: float = 1.0) -> Any:
     """The standard's S(x; c, w) = 1 / (1 + exp((c - x) / w)), in a form that cannot overflow."""
     return 0.5 + 0.5 * np.tanh((value - centre) / (2 * width))
+
+
+def goodness(values: Array, best: float | Array) -> Array:
+    """Values turned so that higher is better."""
+    ideal = np.where(np.isinf(best), 0, best)
+    return np.where(np.isinf(best), np.sign(best) * values, -abs(values - ideal))

@@ -3,20 +3,25 @@
 from collections.abc import Iterable
 from typing import get_args
 
-from qualitylib.elements import select
+from qualitylib.elements import ELEMENTS, VERSION, select, unified
 from qualitylib.elements.registry import Element
-from qualitylib.errors import InputError, UnmeasurableError
+from qualitylib.errors import NO_FACE_REASON, InputError, NoFaceError, UnmeasurableError
 from qualitylib.face.analysis import Face, Subject, analyse
 from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE
 from qualitylib.images.decode import ImageSource, load_image
-from qualitylib.results import NO_FACE_REASON, Assessment, Measurement, Status
+from qualitylib.predictor.scalar import ScalarModel
+from qualitylib.predictor.storage import check_fit
+from qualitylib.results import Assessment, Measurement, Status
+
+_UNIFIED = "UnifiedQualityScore"
 
 
 class Assessor:
     """Settings for assessing images. One instance can serve many threads.
 
     Only the work that the chosen `elements` need is done. The `subject` is the largest face or
-    the most central one. Faces below `min_confidence` (0..1) are not counted.
+    the most central one. Faces below `min_confidence` (0..1) are not counted. A `model` from
+    `facequal train --scalar` replaces the shipped one behind UnifiedQualityScore.
     """
 
     def __init__(
@@ -24,6 +29,7 @@ class Assessor:
         elements: Iterable[str] | None = None,
         subject: Subject = "largest",
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
+        model: ScalarModel | None = None,
     ) -> None:
         if subject not in get_args(Subject):
             raise InputError(f"the subject is 'largest' or 'central', not {subject!r}")
@@ -32,15 +38,25 @@ class Assessor:
         # Names, not elements, so that an assessor can be sent to worker processes.
         self._names = tuple(element.name for element in select(elements))
         self._subject: Subject = subject
-        self._min_confidence = min_confidence
+        self._min_confidence, self._model, self.version = min_confidence, model, VERSION
+        if model is not None:
+            offered = [*ELEMENTS, *(f"{e.name}.scalar" for e in ELEMENTS.values() if e.mapping)]
+            check_fit(
+                model.terms, model.version, (n for n in offered if _UNIFIED not in n), VERSION
+            )
+            self.version = f"{VERSION}+{model.digest or 'own'}"
 
     @property
     def elements(self) -> tuple[Element, ...]:
-        return select(self._names)
+        own = {_UNIFIED: unified.unified_from(self._model)} if self._model else {}
+        return tuple(own.get(name) or ELEMENTS[name] for name in self._names)
 
     def faces(self, image: ImageSource) -> tuple[Face, ...]:
         """The faces in an image, subject first, with nothing measured yet."""
-        return analyse(load_image(image), self._subject, self._min_confidence)
+        try:
+            return analyse(load_image(image), self._subject, self._min_confidence)
+        except NoFaceError:  # a container without a face image
+            return ()
 
     def assess(self, image: ImageSource) -> Assessment:
         """The subject's vector, or status `no_face`. Raises ImageError for an unreadable image."""
@@ -53,15 +69,21 @@ class Assessor:
     def assess_faces(self, faces: tuple[Face, ...]) -> tuple[Assessment, ...]:
         if not faces:
             return (self.failure(Status.NO_FACE, NO_FACE_REASON),)
-        return tuple(
-            Assessment(
-                Status.OK,
-                tuple(measure(element, face) for element in self.elements),
-                index=index,
-                boxes=face.boxes,
-                face=face,
-            )
-            for index, face in enumerate(faces)
+        return tuple(self._assess_face(face, index) for index, face in enumerate(faces))
+
+    def _assess_face(self, face: Face, index: int) -> Assessment:
+        measured = {element.name: measure(element, face) for element in self.elements}
+        expected = measured[_UNIFIED].native if _UNIFIED in measured else None
+        held_down = () if expected is None else unified.limiting(face, expected, self._model)
+        return Assessment(
+            Status.OK,
+            tuple(measured.values()),
+            "",
+            index,
+            face.boxes,
+            self.version,
+            held_down,
+            face,
         )
 
     def failure(self, status: Status, reason: str) -> Assessment:
@@ -72,16 +94,14 @@ class Assessor:
             else Measurement(name, None, reason=reason)
             for name in self._names
         )
-        return Assessment(status, tuple(measurements), reason)
+        return Assessment(status, tuple(measurements), reason, version=self.version)
 
 
 def measure(element: Element, face: Face) -> Measurement:
     try:
-        native = element.measure(face)
+        native = element.native(face)
     except UnmeasurableError as error:
         return Measurement(element.name, None, reason=str(error))
-    # Tables keep six decimals; so does this, or a stored native could map to another scalar.
-    native = round(native, 6)
     return Measurement(element.name, native, element.scalar(native))
 
 
@@ -102,7 +122,5 @@ def vector_quality(image: ImageSource) -> Assessment:
 
 
 def scalar_quality(image: ImageSource) -> int | None:
-    """NIST's scalarQuality: the weakest of the components that bear on recognition, 0-100."""
-    names = ["HeadPoseYaw", "HeadPosePitch", "InterEyeDistance", "OverExposurePrevention"]
-    scalars = [each.scalar for each in assess(image, elements=names).measurements]
-    return min((scalar for scalar in scalars if scalar is not None), default=None)
+    """NIST's scalarQuality: the unified score of the largest face, 0-100, or None for no face."""
+    return assess(image, elements=[_UNIFIED])[_UNIFIED].scalar

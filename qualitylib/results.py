@@ -7,8 +7,6 @@ from enum import StrEnum
 from qualitylib.elements import VERSION
 from qualitylib.face.analysis import Box, Face
 
-NO_FACE_REASON = "no face was found"
-
 
 class Status(StrEnum):
     OK = "ok"
@@ -36,6 +34,7 @@ class Assessment(Mapping[str, Measurement]):
 
     `boxes` lists every face in the picture and `index` is this face's place there (0 is the
     subject). `face` gives landmarks, pose and masks, and keeps the pixels in memory.
+    `limiting` names the elements that hold the unified score down, with the points each costs.
     """
 
     status: Status
@@ -44,6 +43,7 @@ class Assessment(Mapping[str, Measurement]):
     index: int = 0
     boxes: tuple[Box, ...] = ()
     version: str = VERSION
+    limiting: tuple[tuple[str, int], ...] = ()
     face: Face | None = field(default=None, repr=False, compare=False)
 
     def __getitem__(self, name: str) -> Measurement:

@@ -11,22 +11,20 @@ from conftest import ROOT, natives, read_rows
 from PIL import ExifTags, Image
 
 from qualitylib import ELEMENTS, assess
+from qualitylib.degradation.pixels import relight
 from qualitylib.elements.exposure import skin_colour_distance, standardised_moment
-from qualitylib.images.colour import linear
 
 MODEL_BOUND = {"UnifiedQualityScore", "Sharpness", "CompressionArtifacts", "ExpressionNeutrality"}
 
 
 def lit(rgb, gain):
-    light = np.clip(linear(rgb / 255) * gain, 0, 1)
-    encoded = np.where(light <= 0.0031308, 12.92 * light, 1.055 * light ** (1 / 2.4) - 0.055)
-    return np.rint(255 * encoded).astype(np.uint8)
+    return relight(rgb, np.log2(gain))
 
 
 def test_mappings_give_ofiqs_scalars(shared):
     rows = read_rows((shared / "standard/ofiq-conformance.csv").read_text(), delimiter=";")
     formulas = [e for e in ELEMENTS.values() if e.iso_id and e.name not in MODEL_BOUND]
-    assert len(formulas) == 20
+    assert len(formulas) == 24
     for element in formulas:
         assert list(rows[0]).index(element.name) == element.iso_id - 0x40
         ours = [element.scalar(float(row[element.name])) for row in rows]

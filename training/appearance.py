@@ -15,19 +15,16 @@ from qualitylib.face.aligned import filled
 from qualitylib.face.appearance import MAP_SIZE, MAPS, SCORES, VIEW_SIZE
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.sampling import compose, invert, transform
+from qualitylib.matching.alignment import arcface_matrix
 from qualitylib.models import FOLDER
-from qualitylib.models.onnx import session
 from training import composites, crops, teacher
-from training.datasets import SHARED
+from training.datasets import mobilefacenet
 from training.networks import block, export, known_loss, train
 from training.teacher import UNKNOWN
-from training.teacher_features import DEVIATION, MEAN, faces, normalised
+from training.teacher_features import DEVIATION, MEAN, faces
 
 VIEW, CELLS = (VIEW_SIZE, VIEW_SIZE), (MAP_SIZE, MAP_SIZE)
 FLAG_COUNT = 5  # the first SCORES are yes or no; the rest are numbers
-ARCFACE_POINTS = np.float32(
-    [[38.29, 51.70], [73.53, 51.50], [56.03, 71.74], [41.55, 92.37], [70.73, 92.20]]
-)
 # The matcher teaches on open sets only, so the identity sets stay a fair test of the unified score.
 MATCHER_SETS = ("fairface", "fairface_attributes", "london", "pointing04", "medical_masks")
 
@@ -44,10 +41,7 @@ class Example:
 
 def embed(rgb: Array, marks: Landmarks, mirrored: bool = False) -> Array:
     points = marks.five_points[[1, 0, 2, 4, 3]] if mirrored else marks.five_points
-    matrix, _ = cv2.estimateAffinePartial2D(points, ARCFACE_POINTS, ransacReprojThreshold=1e3)
-    matcher = session(SHARED / "models" / "mobilefacenet.onnx")
-    aligned = normalised(cv2.warpAffine(rgb, matrix, (112, 112)))
-    return matcher.run(None, {matcher.get_inputs()[0].name: aligned})[0][0]
+    return mobilefacenet().embed(cv2.warpAffine(rgb, arcface_matrix(points), (112, 112)))
 
 
 def neutral_label(row: dict[str, str]) -> float:

@@ -5,13 +5,14 @@ import os
 import pickle
 from collections.abc import Callable, Iterable
 from concurrent.futures import ProcessPoolExecutor
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-import cv2
 import numpy as np
 
 from qualitylib.arrays import Array
+from qualitylib.matching.matchers import OnnxMatcher, load_matcher
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
@@ -49,8 +50,13 @@ def named_point(row: Row, name: str) -> Array:
     return np.array([float(row[f"{name}_{axis}"] or "nan") for axis in "xy"])
 
 
+@cache
+def mobilefacenet() -> OnnxMatcher:
+    return load_matcher(SHARED / "models" / "mobilefacenet.onnx")
+
+
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
-    with ProcessPoolExecutor(initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+    with ProcessPoolExecutor() as pool:
         return list(pool.map(function, items, chunksize=8))
 
 

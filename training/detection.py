@@ -1,4 +1,4 @@
-"""Fit the four weights that turn the networks' answers into a face's confidence."""
+"""Fit the weights that turn the networks' answers into a face's confidence."""
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -36,7 +36,8 @@ def examples(row: Row) -> list[tuple[float, ...]]:
 def main() -> None:
     chosen = [row for name, step in SINGLE.items() for row in rows(name, "fit")[::step]]
     chosen += rows("fddb", "fit") + rows("no_face", "fit")
-    table = np.array([example for each in parallel(examples, chosen) for example in each])
+    found = [example for each in parallel(examples, chosen) for example in each]
+    table = np.array([example for example in found if len(example) > 1])  # not the sure ones
     model = LogisticRegression(fit_intercept=False).fit(table[:, :-1], table[:, -1])
     print("faces", int(table[:, -1].sum()), "of", len(table), "weights", model.coef_[0].round(2))
 

@@ -85,11 +85,13 @@ def train(
     network.eval()
 
 
-def export(network: nn.Module, shape: tuple[int, ...], file: Path) -> None:
+def export(
+    network: nn.Module, shape: tuple[int, ...], file: Path, *, any_size: bool = False
+) -> None:
     """Save for any number of 8-bit images of this shape."""
     network.to(memory_format=torch.contiguous_format).eval()
     example = torch.zeros((1, *shape), dtype=torch.uint8)
-    axes = {"images": {0: "count"}}
+    axes = {"images": {0: "count"} | ({1: "height", 2: "width"} if any_size else {})}
     torch.onnx.export(
         network,
         (example,),

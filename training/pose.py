@@ -11,11 +11,13 @@ from qualitylib.face.search import find_faces
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid
 from qualitylib.models import FOLDER
+from qualitylib.models.kernel import KernelRegressor
 from training.datasets import Row, parallel, rows
 from training.kernel import fit_kernel
 
 MIRROR = np.array([-1, 1, 1])
 JITTERS = 4
+POSED_WEIGHT = 4
 
 
 def central_mesh(row: Row) -> tuple[Pyramid, Mesh | None]:
@@ -48,11 +50,27 @@ def examples(row: Row) -> list[tuple[Array, Array]]:
                 image, centre + side * np.array([x, y]), side * (1 + zoom), angle + turn
             )
         fitted = refine_mesh(image, mesh)
-        level = about(2, fitted.angle) @ truth
-        pairs.append((fitted.shape().ravel(), level.ravel()))
-        mirrored = fitted.shape()[mirror_order()] * MIRROR
-        pairs.append((mirrored.ravel(), (level * np.outer(MIRROR, MIRROR)).ravel()))
+        pairs += both_sides(fitted, about(2, fitted.angle) @ truth)
     return pairs
+
+
+def both_sides(mesh: Mesh, level: Array) -> list[tuple[Array, Array]]:
+    mirrored = mesh.shape()[mirror_order()] * MIRROR, level * np.outer(MIRROR, MIRROR)
+    return [(shape.ravel(), turn.ravel()) for shape, turn in ((mesh.shape(), level), mirrored)]
+
+
+def fit(pairs: list[tuple[Array, Array]], weights: Array) -> KernelRegressor:
+    features, targets = map(np.array, zip(*pairs, strict=True))
+    return fit_kernel(
+        features,
+        targets,
+        components=96,
+        centres=400,
+        gamma=0.2,
+        ridge=0.3,
+        outlier=0.08,
+        weights=weights,
+    )
 
 
 def main() -> None:
@@ -63,11 +81,15 @@ def main() -> None:
     np.save(FOLDER / "mirror_order.npy", order.astype(np.int16))
 
     pairs = [pair for each in parallel(examples, rows("aflw2000", "fit")) for pair in each]
-    features, targets = map(np.array, zip(*pairs, strict=True))
-    model = fit_kernel(
-        features, targets, components=96, centres=400, gamma=0.2, ridge=0.3, outlier=0.08
-    )
-    model.save(FOLDER / "pose.npz")
+    model = fit(pairs, np.ones(len(pairs)))
+    # Sitters who face a level camera differ in pitch mostly by the shape of their faces.
+    posed = []
+    for row in rows("london", "fit", view="front"):
+        mesh = refine_mesh(*central_mesh(row))
+        seen = Pose.from_rotation(model.predict(mesh.shape().reshape(1, -1)).reshape(3, 3))
+        posed += both_sides(mesh, Pose(seen.yaw, 0, seen.roll).rotation)
+    weights = np.repeat([1, POSED_WEIGHT], [len(pairs), len(posed)])
+    fit(pairs + posed, weights).save(FOLDER / "pose.npz")
 
 
 if __name__ == "__main__":

@@ -53,26 +53,29 @@ def degrade(
     from qualitylib.tables.inputs import Inputs
     from qualitylib.tables.writing import check_table_target, save_rows
 
-    names = [name.strip() for name in kind.split(",")] if kind else list(KINDS)
+    names = options.names(kind) or list(KINDS)
     given = options.numbers(levels, "--levels") if levels else []
     if given and len(names) > 1:
         raise InputError("--levels needs one --kind, since each kind has its own unit")
     chosen = {name: (given or each.levels) for name in names if (each := checked_kind(name, given))}
     job = Degrading(
-        chosen, output, seed, [load_cutout(path) for path in occluder or ()], worn or ""
+        chosen, output.resolve(), seed, [load_cutout(path) for path in occluder or ()], worn or ""
     )
     inputs, labels, failures = Inputs(arguments), output / "labels.csv", []
     prepare_folder(output, arguments)
     check_table_target(labels, ["source", "kind", "level"], arguments)
 
-    def rows() -> Iterator["Row"]:
-        for result in running.run(job, inputs):
+    def rows(results: Iterator[list["Row"] | str]) -> Iterator["Row"]:
+        for result in results:
             if isinstance(result, str):
                 note(result)
                 failures.append(result)
             else:
                 yield from result
 
-    save_rows(labels, job.columns, rows())
+    with running.results(
+        job, inputs, labels, levels=chosen, seed=seed, occluders=(occluder, worn)
+    ) as results:
+        save_rows(labels, job.columns, rows(results))
     note(f"Wrote {labels} and copies of {len(inputs) - len(failures)} images.")
     raise typer.Exit(1 if failures else 0)

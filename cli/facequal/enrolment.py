@@ -14,79 +14,85 @@ from facequal.terminal import note
 from qualitylib.arrays import Array
 from qualitylib.assessor import Assessor
 from qualitylib.batch.enrolling import Enrolling
-from qualitylib.errors import InputError
+from qualitylib.errors import NO_FACE_REASON, InputError
 from qualitylib.face.analysis import Subject
-from qualitylib.matching.templates import Enrolled, Templates, check_same_matcher
-from qualitylib.results import NO_FACE_REASON
+from qualitylib.matching.templates import Templates, check_same_matcher
 from qualitylib.tables.inputs import Input, Inputs
 from qualitylib.tables.joining import Key, join, keys_of
-from qualitylib.tables.pairs import MATED, PROBE, REFERENCE, read_pairs
-from qualitylib.tables.scores import number_images
+from qualitylib.tables.locations import location
+from qualitylib.tables.pairs import MATED, pair_images, read_pairs
+
+_LISTED_FAILURES = 20
 
 
 class Enrolment:
+    """`sources` are images or stored templates, and must all be of one matcher."""
+
     def __init__(
-        self, choice: MatcherChoice, subject: Subject, running: Running, sources: Sequence[str]
+        self,
+        sources: Sequence[str],
+        choice: MatcherChoice,
+        subject: Subject,
+        texture: bool,
+        running: Running,
     ) -> None:
-        self._stored = {s: Templates.load(Path(s)) for s in sources if s.lower().endswith(".npz")}
-        self._inputs = {
-            s: list(Inputs([s])) for s in dict.fromkeys(sources) if s not in self._stored
-        }
-        names = [templates.matcher for templates in self._stored.values()]
+        self._made = {s: Templates.load(location(s)) for s in sources if s.lower().endswith(".npz")}
+        if texture and (bare := [s for s, stored in self._made.items() if stored.skins is None]):
+            raise InputError(
+                f"{bare[0]} was saved without --texture: enrol its images again with it"
+            )
+        self._inputs = {s: list(Inputs([s])) for s in dict.fromkeys(sources) if s not in self._made}
+        names = [templates.matcher for templates in self._made.values()]
         if self._inputs or choice.matcher:
-            self._job = Enrolling(Assessor(subject=subject), choice.load())
+            self._job = Enrolling(Assessor(subject=subject), choice.load(), texture)
             names.append(self._job.matcher.name)
         for name in names:
             check_same_matcher(names[0], name)
-        self._running, self.unreadable = running, 0
-        self._made: dict[object, Enrolled] = {}
+        self._running, self._subject, self.unreadable = running, subject, 0
 
-    def templates(self, source: str) -> Templates:
-        return self._reported(
-            source,
-            self._stored[source] if source in self._stored else self._enrol(self._inputs[source]),
-        )
+    def templates(self, source: str, store: Path | None = None) -> Templates:
+        if source not in self._made:
+            self._made[source] = self._enrol(self._inputs[source], store)
+        elif store:
+            self._made[source].save(store)
+        failed = np.flatnonzero((made := self._made[source]).failures != "")
+        for row in failed[:_LISTED_FAILURES]:
+            note(f"{made.paths[row]}: {made.failures[row]}")
+        rate = len(failed) / len(made)
+        note(f"{source}: {len(failed)} of {len(made)} images failed to enrol (FTE {rate:.3g}).")
+        return made
 
     def for_pairs(
-        self, source: str, file: Path, key: Key
+        self, source: str, file: Path, key: Key, store: Path | None
     ) -> tuple[Templates, tuple[Array, Array, Array | None]]:
         """Templates of the images that the pairs name; each pair's two rows, and whether mated."""
         table = read_pairs(file)
-        if not len(table):
-            raise InputError(f"{file} lists no pairs")
-        named, references, probes = number_images(
-            *(table.text(table.require(*side)) for side in (REFERENCE, PROBE))
-        )
-        stored, inputs = self._stored.get(source), self._inputs.get(source, [])
-        held = pl.Series(stored.paths if stored else [item.path for item in inputs])
-        if os.path.isdir(source) and not keys_of(named).is_in(keys_of(held).implode()).any():
-            held = pl.Series(
-                [os.path.relpath(item.path, source) for item in inputs]
-            )  # as LFW lists them
-        rows = join(named, held, key, (file, Path(source)), whole=True)
-        if stored is None:
-            stored, rows = self._enrol([inputs[row] for row in rows]), np.arange(len(rows))
-        flag = table.find(*MATED)
+        named, references, probes = pair_images(table)
+
+        def rows_in(paths: Sequence[str] | Array) -> Array:
+            held = pl.Series(paths)
+            if os.path.isdir(source) and not keys_of(named).is_in(keys_of(held).implode()).any():
+                held = pl.Series(
+                    [os.path.relpath(path, source) for path in paths]
+                )  # as LFW has them
+            return join(named, held, key, (file, Path(source)), whole=True)
+
+        if inputs := self._inputs.get(source):
+            self._inputs[source] = [inputs[row] for row in rows_in([item.path for item in inputs])]
+        templates = self.templates(source, store)
+        rows, flag = rows_in(templates.paths), table.find(*MATED)
         mated = table.flags(flag) if flag and (table.text(flag) != "").any() else None
-        return self._reported(source, stored), (rows[references], rows[probes], mated)
+        return templates, (rows[references], rows[probes], mated)
 
-    def _enrol(self, inputs: list[Input]) -> Templates:
-        new = {item.source: item for item in inputs if item.source not in self._made}
-        self._made.update(zip(new, self._running.run(self._job, list(new.values())), strict=True))
-        self.unreadable += sum(self._made[each].failure not in ("", NO_FACE_REASON) for each in new)
-        blanks = (self._job.failed(item, "") for item in inputs)
-        named = (
-            replace(self._made[item.source], path=blank.path, subject=blank.subject)
-            for item, blank in zip(inputs, blanks, strict=True)
-        )
-        return Templates.gather(self._job.matcher, named)
-
-    def _reported(self, source: str, templates: Templates) -> Templates:
-        failed = np.flatnonzero(templates.failures != "")
-        for row in failed[:20]:
-            note(f"{templates.paths[row]}: {templates.failures[row]}")
-        note(
-            f"{source}: {len(failed)} of {len(templates)} images failed to enrol (FTE "
-            f"{len(failed) / len(templates):.3g})."
-        )
+    def _enrol(self, inputs: list[Input], store: Path | None) -> Templates:
+        """A run can only be resumed where its templates were asked to be kept."""
+        job, running = self._job, self._running
+        running = replace(running, resume=running.resume and store is not None)
+        settings = {"matcher": job.matcher.name, "subject": self._subject, "texture": job.with_skin}
+        with running.results(job, inputs, store, **settings) as records:
+            templates = Templates.gather(job.matcher, map(job.enrolled, records))
+            if store:
+                templates.save(store)
+                note(f"Wrote {store}.")
+        self.unreadable += int((~np.isin(templates.failures, ["", NO_FACE_REASON])).sum())
         return templates

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any
 
 
-def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+def with_groups(command: Any) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and hand the command the instance."""
     own = inspect.signature(command).parameters.values()
     groups: dict[str, Any] = {

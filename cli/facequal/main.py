@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from facequal import degrade, elements, evaluate, match, score
+from facequal import check, compare, degrade, elements, evaluate, match, predict, score, train
 from facequal.groups import with_groups
 from qualitylib.errors import ImageError, InputError
 
@@ -17,7 +17,16 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (score.score, elements.elements, match.match, degrade.degrade):
+for command in (
+    score.score,
+    check.check,
+    elements.elements,
+    compare.compare,
+    match.match,
+    train.train,
+    predict.predict,
+    degrade.degrade,
+):
     app.command()(with_groups(command))
 app.add_typer(evaluate.app, name="evaluate")
 

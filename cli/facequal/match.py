@@ -9,10 +9,11 @@ import typer
 from typer import Argument, Option
 
 from facequal import options
-from facequal.matcher_options import MatcherChoice
+from facequal.matcher_options import MatcherChoice, Texture, Threshold
 from facequal.running import Running
 from facequal.terminal import note
 from qualitylib.errors import InputError
+from qualitylib.tables.locations import location
 
 if TYPE_CHECKING:
     from qualitylib.matching.plans import Block
@@ -31,7 +32,11 @@ def match(
     output: Annotated[
         Path | None,
         Option(
-            "--output", "-o", metavar="SCORES", help="A .csv or .parquet table, or a .npz matrix."
+            "--output",
+            "-o",
+            metavar="SCORES",
+            parser=location,
+            help="A .csv or .parquet table, or a .npz matrix.",
         ),
     ] = None,
     against: Annotated[
@@ -44,10 +49,13 @@ def match(
         int | None, Option(min=1, metavar="K", help="Keep each query's K best candidates.")
     ] = None,
     save_templates: Annotated[
-        Path | None, Option(metavar="FILE.npz", help="Keep INPUT's templates for later runs.")
+        Path | None,
+        Option(metavar="FILE.npz", parser=location, help="Keep INPUT's templates for later runs."),
     ] = None,
     subject: options.Subject = "largest",
     key: options.Key = "path",
+    texture: Texture = False,
+    threshold: Threshold = None,
 ) -> None:
     """Compare many faces and write their scores.
 
@@ -58,33 +66,36 @@ def match(
     from qualitylib.tables.matrices import MATRIX_SUFFIXES, save_matrix
 
     as_matrix = output is not None and output.suffix.lower() in MATRIX_SUFFIXES
-    if (pairs and (against or top or as_matrix)) or (top and as_matrix):
-        raise InputError(
-            "--pairs goes with neither --against nor --top, and a matrix with neither --pairs "
-            "nor --top"
-        )
-    _check_outputs(output, as_matrix, save_templates, [source, against or source, pairs or source])
-    enrolment = Enrolment(choice, subject, running, [source, against or source])
+    if pairs and (against or top):
+        raise InputError("--pairs goes with neither --against nor --top")
+    if as_matrix and (pairs or top or texture):
+        raise InputError("--pairs, --top and --texture give a table, not a matrix")
+    if running.resume and not save_templates:
+        raise InputError("--resume needs --save-templates: no template is kept unasked")
+    sources = [source, against or source]
+    _check_outputs(output, as_matrix, save_templates, [*sources, pairs or source])
+    enrolment = Enrolment(sources, choice, subject, texture, running)
     if pairs:
-        queries, listed = enrolment.for_pairs(source, pairs, key)
+        queries, listed = enrolment.for_pairs(source, pairs, key, save_templates)
     else:
-        queries = enrolment.templates(source)
-    if save_templates:
-        queries.save(save_templates)
-        note(f"Wrote {save_templates}.")
+        queries = enrolment.templates(source, save_templates)
     targets = enrolment.templates(against) if against else queries
     if output and as_matrix:
         names = {"queries": queries.paths, "query_subjects": queries.subjects}
         names |= {"targets": targets.paths, "target_subjects": targets.subjects}
         save_matrix(output, plans.full_matrix(queries, targets), names)
-    elif output and pairs:
-        _save_table(output, plans.listed_pairs(queries, *listed), queries, targets)
     elif output:
-        blocks = (
-            plans.best_candidates(queries, targets, top)
-            if top
-            else plans.every_pair(queries, targets)
-        )
+        if pairs:
+            blocks = plans.listed_pairs(queries, *listed)
+        else:
+            blocks = (
+                plans.best_candidates(queries, targets, top)
+                if top
+                else plans.every_pair(queries, targets)
+            )
+        if texture:
+            limit = queries.threshold if threshold is None else threshold
+            blocks = (plans.with_texture(block, queries, targets, limit) for block in blocks)
         _save_table(output, blocks, queries, targets)
     if output:
         note(f"Wrote {output}.")
@@ -102,7 +113,13 @@ def _check_outputs(
     if templates and templates.suffix.lower() != ".npz":
         raise InputError(f"{templates} must end in .npz")
     for target in filter(None, (templates, output)):
-        check_target(target, inputs)
+        check_target(
+            target,
+            inputs,
+            []
+            if target.suffix != ".npz"
+            else ["vectors.npy" if target == templates else "scores.npy"],
+        )
     if output and not as_matrix:
         check_table_target(output, ["reference", "probe", "score", "version"], inputs)
 

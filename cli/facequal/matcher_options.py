@@ -9,6 +9,13 @@ from typer import Option
 if TYPE_CHECKING:
     from qualitylib.matching.matchers import Matcher
 
+Texture = Annotated[
+    bool, Option("--texture", help="After a match, compare skin texture to tell lookalikes apart.")
+]
+Threshold = Annotated[
+    float | None, Option(metavar="T", help="Match at or above this. [default: the matcher's]")
+]
+
 
 @dataclass(frozen=True)
 class MatcherChoice:

@@ -7,17 +7,19 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from qualitylib.errors import InputError
+from qualitylib.tables.locations import location
 
-Images = Annotated[
-    list[str],
-    Argument(
-        metavar="INPUT...",
-        help="Images, folders (searched recursively), manifests, or - for standard input.",
-    ),
-]
+IMAGES = "Images, containers, folders (searched recursively), manifests, or - for standard input."
+Images = Annotated[list[str], Argument(metavar="INPUT...", help=IMAGES)]
 Output = Annotated[
     Path | None,
-    Option("--output", "-o", metavar="FILE", help="Write a .csv, .jsonl or .parquet table."),
+    Option(
+        "--output",
+        "-o",
+        metavar="FILE",
+        parser=location,
+        help="Write a .csv, .jsonl or .parquet table.",
+    ),
 ]
 Subject = Annotated[Literal["largest", "central"], Option(help="Which face is the subject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
@@ -50,3 +52,7 @@ def numbers(text: str, option: str) -> list[float]:
     if not all(map(math.isfinite, values)):
         raise InputError(f"{option} takes numbers, not {text!r}")
     return values
+
+
+def names(text: str | None) -> list[str]:
+    return [name.strip() for name in text.split(",")] if text else []

@@ -53,6 +53,9 @@ def score(
             metavar="DIR", file_okay=False, help="Draw boxes, landmarks, pose and regions here."
         ),
     ] = None,
+    model: Annotated[
+        Path | None, Option(help="Your own unified score, from `facequal train --scalar`.")
+    ] = None,
 ) -> None:
     """Measure the quality of face images.
 
@@ -61,11 +64,12 @@ def score(
     from facequal.vector_view import write_grouped
     from qualitylib.assessor import Assessor
     from qualitylib.batch.scoring import Scoring
+    from qualitylib.predictor.scalar import ScalarModel
     from qualitylib.tables import vectors, writing
     from qualitylib.tables.inputs import Inputs
 
     names = None if elements is None else elements.split(",")
-    assessor = Assessor(names, subject, min_confidence)
+    assessor = Assessor(names, subject, min_confidence, ScalarModel.load(model) if model else None)
     if output:
         marks = ["Filename"] if layout is Format.ofiq else list(vectors.LEADING_COLUMNS)
         writing.check_table_target(output, marks, arguments)
@@ -73,7 +77,7 @@ def score(
             raise InputError(f"--format {layout} does not go with -o {output}")
     inputs = Inputs(arguments)
     if overlay:
-        prepare_folder(overlay, arguments)
+        overlay = prepare_folder(overlay, arguments)
     writer = {
         Format.table: write_grouped,
         Format.json: writing.write_json_lines,
@@ -82,18 +86,22 @@ def score(
     }[layout or (Format.table if inputs.is_one_image else Format.csv)]
     counts: Counter[object] = Counter()
 
-    def rows() -> Iterator["Row"]:
-        for found in running.run(Scoring(assessor, all_faces, overlay), inputs):
+    def rows(results: Iterator[list["Row"]]) -> Iterator["Row"]:
+        for found in results:
             counts[found[0]["status"]] += 1
             if found[0]["status"] == "error" and (output or writer is not write_grouped):
                 note(f"{found[0]['path']}: {found[0]['reason']}")
             yield from found
 
-    columns = vectors.vector_columns(assessor.elements)
-    if output:
-        writing.save_rows(output, columns, rows(), writer if layout else None)
-        tally = ", ".join(f"{count} {status}" for status, count in counts.items())
-        note(f"Wrote {output}: {tally}.")
-    else:
-        writer(sys.stdout, columns, rows())
+    columns, job = vectors.vector_columns(assessor.elements), Scoring(assessor, all_faces, overlay)
+    settings = {"elements": list(columns), "model": assessor.version, "subject": subject}
+    options_given = {"min-confidence": min_confidence, "all-faces": all_faces, "overlay": overlay}
+    with running.results(
+        job, inputs, output, format=layout, **settings, **options_given
+    ) as results:
+        if output:
+            writing.save_rows(output, columns, rows(results), writer if layout else None)
+            note(f"Wrote {output}: {', '.join(f'{n} {status}' for status, n in counts.items())}.")
+        else:
+            writer(sys.stdout, columns, rows(results))
     raise typer.Exit(1 if counts["error"] else 0)

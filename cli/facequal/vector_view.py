@@ -1,6 +1,6 @@
 """A quality vector as a grouped table for people."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from itertools import groupby
 from typing import TextIO
 
@@ -24,6 +24,9 @@ def write_grouped(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None
         print(
             "\nQuality runs from 0 to 100 (best); `facequal elements` explains each.", file=stream
         )
+        if (overall := row.get("UnifiedQualityScore.scalar")) is not None:
+            costs = dict(each.rsplit(" ", 1) for each in str(row["limiting"]).split(";") if each)
+            print(f"The unified score is {overall}. {held_down(costs)}", file=stream)
         for name, why in unmeasured_reasons(row).items():
             print(f"{name} was not measured: {why}.", file=stream)
 
@@ -37,3 +40,8 @@ def _lines(columns: Columns, row: Row) -> Iterator[list[str]]:
             value = "–" if native is None else element.format(float(native))
             bar = ["", ""] if scalar is None else [str(scalar), "■" * round(int(scalar) / 10)]
             yield [f"  {element.name}", value, element.unit, *bar]
+
+
+def held_down(points: Mapping[str, object]) -> str:
+    named = ", ".join(f"{name} ({cost} points)" for name, cost in points.items())
+    return f"Held down by {named}." if named else "No element holds it down much."

@@ -1,26 +1,50 @@
-"""The job behind `facequal match`: one input to its template."""
+"""The job behind `facequal match`: one input to its template, as a record that JSON can hold."""
 
+import base64
 from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from qualitylib.assessor import Assessor
+from qualitylib.errors import NO_FACE_REASON
+from qualitylib.matching import texture
 from qualitylib.matching.matchers import Matcher
+from qualitylib.matching.second_stage import Skin, skin_of
 from qualitylib.matching.templates import Enrolled
-from qualitylib.results import NO_FACE_REASON
 from qualitylib.tables.inputs import Input
 from qualitylib.tables.writing import printable
+
+Record: TypeAlias = dict[str, Any]
 
 
 @dataclass(frozen=True)
 class Enrolling:
     assessor: Assessor
     matcher: Matcher
+    with_skin: bool = False
 
-    def __call__(self, item: Input) -> Enrolled:
+    def __call__(self, item: Input) -> Record:
         if not (faces := self.assessor.faces(item.source)):
             return self.failed(item, NO_FACE_REASON)
-        return Enrolled(
-            printable(item.path), printable(item.subject), self.matcher.template(faces[0])
-        )
+        record = self.failed(item, "") | {"vector": self.matcher.template(faces[0]).tolist()}
+        if self.with_skin:
+            skin = skin_of(faces[0])
+            levels = b"" if skin.texture is None else skin.texture.tobytes()
+            record["skin"] = base64.b64encode(levels).decode(), skin.rotation.tolist(), skin.fault
+        return record
 
-    def failed(self, item: Input, reason: str) -> Enrolled:
-        return Enrolled(printable(item.path), printable(item.subject), None, printable(reason))
+    def failed(self, item: Input, reason: str) -> Record:
+        texts = {"path": item.path, "subject": item.subject, "failure": reason}
+        return {name: printable(text) for name, text in texts.items()}
+
+    def enrolled(self, record: Record) -> Enrolled:
+        levels, rotation, fault = record.get("skin", ("", np.eye(3), record["failure"]))
+        found = (
+            np.frombuffer(base64.b64decode(levels), np.int8).reshape(texture.SIZE[::-1])
+            if levels
+            else None
+        )
+        skin = Skin(found, np.array(rotation), fault) if self.with_skin else None
+        vector = np.array(record["vector"], np.float32) if "vector" in record else None
+        return Enrolled(record["path"], record["subject"], vector, record["failure"], skin)

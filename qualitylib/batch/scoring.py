@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qualitylib.assessor import Assessor
+from qualitylib.errors import NO_FACE_REASON
 from qualitylib.reports.overlay import draw_overlay
-from qualitylib.results import Status
+from qualitylib.results import Assessment, Status
 from qualitylib.tables.files import derived_name, save_png
 from qualitylib.tables.inputs import Input
 from qualitylib.tables.vectors import MILLISECONDS, to_row
-from qualitylib.tables.writing import Row
+from qualitylib.tables.writing import Row, printable
 
 
 @dataclass(frozen=True)
@@ -23,11 +24,15 @@ class Scoring:
         start = time.perf_counter()
         faces = self.assessor.faces(item.source)
         results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
-        elapsed: Row = {MILLISECONDS: round(1000 * (time.perf_counter() - start))}
+        elapsed = round(1000 * (time.perf_counter() - start))
         if self.overlays and faces:
             drawn = draw_overlay(faces[: len(results)])
             save_png(drawn, self.overlays / f"{derived_name(item.path)}.png")
-        return [to_row(item.path, result) | elapsed for result in results]
+        return [self._row(item, result) | {MILLISECONDS: elapsed} for result in results]
 
     def failed(self, item: Input, reason: str) -> list[Row]:
-        return [to_row(item.path, self.assessor.failure(Status.ERROR, reason))]
+        status = Status.NO_FACE if reason == NO_FACE_REASON else Status.ERROR
+        return [self._row(item, self.assessor.failure(status, reason))]
+
+    def _row(self, item: Input, result: Assessment) -> Row:
+        return to_row(item.path, result) | {"subject": printable(item.subject)}

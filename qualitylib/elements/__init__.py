@@ -12,7 +12,10 @@ from qualitylib.elements import (
     expression,
     faces,
     framing,
+    lighting,
+    occlusion,
     pose,
+    unified,
 )
 from qualitylib.elements.registry import Element
 from qualitylib.errors import InputError
@@ -20,7 +23,19 @@ from qualitylib.errors import InputError
 # Raise this whenever an estimator's output changes: trained models record it.
 VERSION = "1"
 
-_FAMILIES = (faces, pose, framing, exposure, background, expression, detail, camera)
+_FAMILIES = (
+    unified,
+    faces,
+    pose,
+    framing,
+    exposure,
+    lighting,
+    background,
+    occlusion,
+    expression,
+    detail,
+    camera,
+)
 
 ELEMENTS: Mapping[str, Element] = MappingProxyType(
     {element.name: element for module in _FAMILIES for element in module.family.elements}

@@ -1,14 +1,18 @@
 """What is behind the head."""
 
 import cv2
+import numpy as np
 
 from qualitylib.arrays import Array, sigmoid
-from qualitylib.elements.registry import LOWER, Family
+from qualitylib.elements.registry import LOWER, Family, halved_at
 from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import luminance
 
 family = Family("Background")
+
+_HAIR_REACH = 7
+_EDGE_SLOPE = 2  # levels a pixel, at half the size of the window
 
 
 def gradient_magnitude(levels: Array) -> Array:
@@ -21,8 +25,23 @@ def gradient_magnitude(levels: Array) -> Array:
 )
 def background_gradient(face: Face) -> float:
     """Mean luminance gradient of the background around the head; 0 is plain."""
-    mask = face.aligned.background
-    if not mask.any():
+    return cv2.mean(gradient_magnitude(luminance(face.aligned.background_rgb)), _mask(face))[0]
+
+
+@family.element("BackgroundClutter", "share", LOWER, halved_at(0.2))
+def background_clutter(face: Face) -> float:
+    """Share of the background that holds edges, apart from the strip where stray hair lies."""
+    small = cv2.resize(
+        face.aligned.background_rgb, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA
+    )
+    mask = cv2.resize(_mask(face), small.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+    clear = cv2.erode(mask, np.ones((_HAIR_REACH, _HAIR_REACH), np.uint8))
+    # The median removes single hairs and keeps the edges of things.
+    slope = gradient_magnitude(cv2.medianBlur(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 5))
+    return cv2.mean((slope > 32 * _EDGE_SLOPE).view(np.uint8), clear if clear.any() else mask)[0]
+
+
+def _mask(face: Face) -> Array:
+    if not face.aligned.background.any():
         raise UnmeasurableError("no background is in view")
-    window = face.aligned.background_pixels()
-    return cv2.mean(gradient_magnitude(luminance(window)), mask)[0]
+    return face.aligned.background

@@ -72,13 +72,13 @@ def luminance_kurtosis(face: Face) -> float:
 )
 def dark_share(face: Face) -> float:
     """Share of the visible face with a luminance of 25 or less. It follows skin tone."""
-    return float(face.aligned.histogram[:26].sum())
+    return float(face.visible_histogram[:26].sum())
 
 
 @family.element("OverExposurePrevention", "share", LOWER, lambda x: 1 / (x + 0.01), 0x47)
 def bright_share(face: Face) -> float:
     """Share of the visible face with a luminance of 247 or more."""
-    return float(face.aligned.histogram[247:].sum())
+    return float(face.visible_histogram[247:].sum())
 
 
 @family.element("DynamicRange", "bits", HIGHER, lambda x: 12.5 * x, 0x48)

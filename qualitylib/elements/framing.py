@@ -1,13 +1,17 @@
 """Size and place of the face in the original image."""
 
+import math
+
 from qualitylib.arrays import sigmoid
 from qualitylib.elements.registry import HIGHER, Family, between, rising
 from qualitylib.face.analysis import Face
+from qualitylib.face.mesh import EARS
 
 family = Family("Framing")
 
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
+_CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle of the head
 
 
 @family.element("InterEyeDistance", "pixels", HIGHER, rising(70, 20), 0x52)
@@ -20,6 +24,18 @@ def inter_eye_distance(face: Face) -> float:
 def head_size(face: Face) -> float:
     """Eye-to-chin distance over the image's height."""
     return face.landmarks.eye_chin_distance / face.pyramid.height
+
+
+@family.element("HeadHeight", "share", 0.75, between(0.6, 0.9, 0.02))
+def head_height(face: Face) -> float:
+    """Crown to chin over the image's height. Hair hides the crown, so it is inferred."""
+    return _CROWN_TO_CHIN * head_size(face)
+
+
+@family.element("HeadWidth", "share", 0.625, between(0.5, 0.75, 0.02))
+def head_width(face: Face) -> float:
+    """From ear to ear, where they join the head, over the image's width."""
+    return math.dist(*face.mesh.points[EARS]) / face.pyramid.width
 
 
 @family.element("LeftwardCropOfTheFaceImage", "ratio", HIGHER, rising(0.9, 0.1), 0x54)

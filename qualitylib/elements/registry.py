@@ -14,7 +14,15 @@ Measure: TypeAlias = Callable[["Face"], float]
 Mapping: TypeAlias = Callable[[float], float]
 
 HIGHER, LOWER = math.inf, -math.inf
-_DECIMALS = {"count": 0, "mm": 0, "pixels": 1, "degrees": 1, "gradient": 1}
+_DECIMALS = {
+    "count": 0,
+    "mm": 0,
+    "pixels": 1,
+    "degrees": 1,
+    "gradient": 1,
+    "levels": 1,
+    "log odds": 1,
+}
 
 
 @dataclass(frozen=True)
@@ -39,6 +47,10 @@ class Element:
         if self.best is None:
             return "neither"
         return {HIGHER: "higher", LOWER: "lower"}.get(self.best, f"near {self.best:.3g}")
+
+    def native(self, face: "Face") -> float:
+        """Raises UnmeasurableError. Six decimals, as in tables, so both map to one scalar."""
+        return round(self.measure(face), 6)
 
     def format(self, native: float) -> str:
         """The native value with as many decimals as its unit calls for."""
@@ -70,10 +82,16 @@ class Family:
 
         def declare(measure: Measure) -> Measure:
             meaning = " ".join((measure.__doc__ or "").split())
+
+            def once(face: "Face") -> float:
+                if name not in face.natives:
+                    face.natives[name] = measure(face)
+                return face.natives[name]
+
             self.elements.append(
-                Element(name, self.title, unit, best, meaning, measure, mapping, iso_id)
+                Element(name, self.title, unit, best, meaning, once, mapping, iso_id)
             )
-            return measure
+            return once
 
         return declare
 

@@ -9,6 +9,7 @@ import numpy as np
 from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores
+from qualitylib.evaluation.statistics import share
 
 Normaliser: TypeAlias = Callable[[Array], Array]
 
@@ -25,17 +26,13 @@ class Searches:
     mateless_tops: Array
 
     def cmc(self, rank: int) -> float:
-        return _share(self.ranks <= rank)
+        return share(self.ranks <= rank)
 
     def fnir(self, threshold: float, rank: int = 1) -> float:
-        return _share((self.mate_scores < threshold) | (self.ranks > rank))
+        return share((self.mate_scores < threshold) | (self.ranks > rank))
 
     def fpir(self, threshold: float) -> float:
-        return _share(self.mateless_tops >= threshold)
-
-
-def _share(hits: Array) -> float:
-    return float(hits.mean()) if len(hits) else np.nan
+        return share(self.mateless_tops >= threshold)
 
 
 def by_query(block: Comparisons) -> tuple[Comparisons, Array]:

@@ -13,6 +13,10 @@ Interval: TypeAlias = tuple[float, float]
 REPLICATES = 1000
 
 
+def share(hits: Array) -> float:
+    return float(hits.mean()) if len(hits) else np.nan
+
+
 def ranks(values: Array) -> Array:
     """Ranks from 0; equal values share their mean rank."""
     _, place, counts = np.unique(values, return_inverse=True, return_counts=True)

@@ -71,6 +71,7 @@ class Calibration:
         for block in scores.blocks():
             mated.append(block[block.mated])
             self.non_mated_count += len(block) - len(mated[-1])
+        self._scores = scores
         self.mated, self.rule = joined(mated), rule.settled(self.non_mated_count)
         if self.rule.fmr is not None:
             allowed = allowed_errors(self.rule.fmr, self.non_mated_count)
@@ -85,6 +86,12 @@ class Calibration:
             self._order = np.argsort(self.mated.scores)
         else:
             self.threshold = float(self.rule.threshold or 0)
+
+    @property
+    def fmr(self) -> float:
+        """What the threshold achieves."""
+        matches = (((b.scores >= self.threshold) & ~b.mated).sum() for b in self._scores.blocks())
+        return float(sum(matches) / (self.non_mated_count or np.nan))
 
     def refit(self, weights: Array) -> float:
         """The threshold when each image counts as often as its subject was drawn."""

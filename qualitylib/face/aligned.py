@@ -22,6 +22,7 @@ BACKGROUND_MATRIX = window_matrix(62, 0, 354 / 492)
 # The person network takes 16:9; this shows it the window and the face below.
 _PERSON_SIZE = (256, 144)
 _PERSON_MATRIX = window_matrix(-200, -10, 144 / 572)
+_ZONE_REACH = 36  # how far the zones around the eyes can pass R
 _NO_PERSON = 0.05  # low, or the soft edge of the hair counts as a busy background
 
 
@@ -38,6 +39,12 @@ def bounds(points: Array, margin: int = 0) -> tuple[slice, slice]:
     if left >= right or top >= bottom:
         raise UnmeasurableError("this part of the face lies outside the aligned frame")
     return np.s_[top:bottom, left:right]
+
+
+def _window_view(window: tuple[slice, slice]) -> tuple[Array, tuple[int, int]]:
+    rows, columns = window
+    size = (columns.stop - columns.start, rows.stop - rows.start)
+    return window_matrix(columns.start, rows.start, 1), size
 
 
 def hull(points: Array) -> Array:
@@ -59,10 +66,8 @@ class AlignedFace:
 
     def pixels(self, window: tuple[slice, slice] = np.s_[0:SIDE, 0:SIDE]) -> Array:
         """Plain bilinear sampling, as the standard has it; black where the image ends."""
-        rows, columns = window
-        matrix = compose(window_matrix(columns.start, rows.start, 1), self.matrix)
-        size = (columns.stop - columns.start, rows.stop - rows.start)
-        return cv2.warpAffine(self._source, matrix, size)
+        view, size = _window_view(window)
+        return cv2.warpAffine(self._source, compose(view, self.matrix), size)
 
     @cached_property
     def region_outline(self) -> Array:
@@ -118,7 +123,18 @@ class AlignedFace:
         corners = np.array([[0, 0], [right, 0], [right, bottom], [0, bottom]])
         return filled(transform(compose(view, self.matrix), corners), size)
 
-    def background_pixels(self) -> Array:
+    def visibility(self, occluded: Array, matrix: Array) -> Array:
+        """0..255 around the face, from a map of cover and the matrix from the image to it."""
+        rows, columns = bounds(self.region_outline, _ZONE_REACH)
+        view, size = _window_view((rows, columns))
+        bare = cv2.convertScaleAbs(1 - occluded, alpha=255)
+        seen = cv2.warpAffine(bare, compose(compose(view, self.matrix), invert(matrix)), size)
+        mask = np.zeros((SIDE, SIDE), np.uint8)
+        mask[rows, columns] = seen * self.inside_image(view, size)
+        return frozen(mask)
+
+    @cached_property
+    def background_rgb(self) -> Array:
         if scale_of(self.matrix) > 2:  # so smooth by now that two resamplings equal one
             return cv2.warpAffine(
                 self._source, compose(BACKGROUND_MATRIX, self.matrix), BACKGROUND_SIZE

@@ -1,14 +1,15 @@
 """One face in one picture: everything that elements share, each computed when first asked for."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
 
 from qualitylib.arrays import Array, frozen
-from qualitylib.face.aligned import AlignedFace
+from qualitylib.face.aligned import AlignedFace, histogram
+from qualitylib.face.appearance import Appearance, look
 from qualitylib.face.detail import Detail, inspect
 from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
@@ -16,6 +17,7 @@ from qualitylib.face.lips import lip_gap
 from qualitylib.face.mesh import Mesh, refine_mesh
 from qualitylib.face.pose import Pose, about, level_rotation
 from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE, Sighting, find_faces
+from qualitylib.face.zones import ZONES, covered_share
 from qualitylib.images.decode import Picture
 from qualitylib.images.sampling import Pyramid
 
@@ -49,6 +51,7 @@ class Face:
     rough_mesh: Mesh
     box: Box
     boxes: tuple[Box, ...]
+    natives: dict[str, float] = field(default_factory=dict, repr=False)  # elements share them
 
     @cached_property
     def mesh(self) -> Mesh:
@@ -94,6 +97,32 @@ class Face:
     @cached_property
     def aligned(self) -> AlignedFace:
         return AlignedFace(self.picture.rgb, self.pyramid, self.landmarks)
+
+    @cached_property
+    def appearance(self) -> Appearance:
+        return look(self.pyramid, self.mesh)
+
+    @cached_property
+    def visibility(self) -> Array:
+        """The mask V in the aligned frame: from 255 (bare) to 0 (covered, or not in the image)."""
+        return self.aligned.visibility(self.appearance.occluded, self.appearance.matrix)
+
+    @cached_property
+    def visible_region(self) -> Array:
+        """Mask of R ∩ V, within `aligned.window`."""
+        window = self.aligned.window
+        return frozen(self.aligned.region[window] & (self.visibility[window] > 127))
+
+    @cached_property
+    def visible_histogram(self) -> Array:
+        return histogram(self.aligned.window_luminance, self.visible_region)
+
+    def covered(self, zone: str) -> float:
+        """Covered share of one of the ZONES."""
+        if zone not in self.natives:
+            polygons = ZONES[zone](self.aligned, self.level_yaw)
+            self.natives[zone] = covered_share(polygons, self.visibility)
+        return self.natives[zone]
 
 
 def analyse(

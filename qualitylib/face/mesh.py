@@ -13,6 +13,7 @@ from qualitylib.models import FOLDER, litert
 # Mesh indices. Left and right are as seen in an upright image.
 EYE_CORNERS = np.array([[33, 133], [263, 362]])  # outer, inner
 FOREHEAD, NOSE_TIP, CHIN = 10, 4, 152
+EARS = np.array([234, 454])
 MOUTH_CORNERS = np.array([61, 291])
 INNER_LIPS = np.array([[81, 13, 311], [178, 14, 402]])  # upper, lower
 LIP_MIDLINE = np.array([0, 13, 14, 17])  # top to bottom
@@ -24,6 +25,8 @@ JAW = np.array([
     377, 400, 378, 379, 365, 397, 288, 361, 323, 454, 356,
 ])  # fmt: skip
 NOSE = np.array([6, 129, 2, 358, NOSE_TIP])
+NOSTRILS = np.array([48, 98, 2, 327, 278, 1])
+EYE_RIMS = np.array([[33, 145, 133, 159], [263, 374, 362, 386]])
 BROWS = np.array([70, 63, 105, 66, 107, 336, 296, 334, 293, 300])
 
 _MESH_SIZE = 192

@@ -2,41 +2,46 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from qualitylib.arrays import Array, sigmoid
+from qualitylib.face.appearance import look
 from qualitylib.face.detector import FULL_RANGE, SHORT_RANGE, Candidate, Detector
+from qualitylib.face.hints import face_hints
 from qualitylib.face.mesh import Mesh, fit_mesh
 from qualitylib.images.sampling import Pyramid
 
 DEFAULT_MIN_CONFIDENCE = 0.5
 
-_MIN_LOGIT = -2.5  # small faces answer faintly; the close-up decides
+_MIN_LOGIT, _MIN_TILE_LOGIT = -2.0, -2.7  # small faces answer faintly; the close-up decides
+_MIN_CLOSE_UP = -0.5
 _MIN_FACE_PIXELS = 14
 _SURE_PRESENCE = 14.0  # upside-down faces and other mirages stay below this
 _SURE_CLOSE_UP = 1.7
-_HOPELESS = -2.0  # no mesh makes up for so faint a pair of detections
-_FAINT_PRESENCE = 4.0
+_MOST_LIKENESS = 6.0  # past this, the appearance network is as sure of mirages as of faces
+_SURE_LOGIT = 4.0
+_HOPELESS = -1.5  # no mesh makes up for so faint a pair of detections
+_FAINT_LOGIT = 3.0
 _HEAD_REACH = 0.45
 _CLOSE_UP_MARGIN = 2.2
 _MIN_TILE_PIXELS = 260
 _TILE_SHRINK = 0.56
 _SMALL_IN_TILE = 0.06
 # Logistic weights for Sighting.evidence, from `python -m training.detection`.
-_WEIGHTS = np.array([1.7, 2.57, 0.42, -0.25])
-_PRIOR = -1.5  # faces are far rarer among candidates in use than in the fitted sample
+_WEIGHTS = np.array([1.27, 0.97, 0.22, 0.44, -1.55])
+_PRIOR = -1.6  # faces are far rarer among candidates in use than in the fitted sample
 _TURNED_PENALTY = 2.0  # most pictures are upright, and three more views give three more mirages
 
 
 @dataclass(frozen=True, eq=False)
 class Sighting:
-    """A candidate after a closer look. `evidence` is what the networks said, and a constant."""
+    """A candidate after a closer look. `evidence` is empty if the mesh network was sure."""
 
     mesh: Mesh
-    evidence: tuple[float, float, float, float]
+    evidence: tuple[float, ...]
     logit: float
     sure: bool
 
@@ -53,6 +58,8 @@ class Sighting:
 
 def find_faces(image: Pyramid, min_confidence: float = DEFAULT_MIN_CONFIDENCE) -> list[Sighting]:
     """Faces in any of the four orientations, surest first."""
+    if min(image.width, image.height) < _MIN_FACE_PIXELS:
+        return []
     scan = _Scan(image, 0.0)
     if not scan.settled:
         scans = [scan]
@@ -93,15 +100,27 @@ class _Scan:
         side = float(self._size.max())
         while side > 1.25 * _MIN_TILE_PIXELS:
             side = max(_TILE_SHRINK * side, _MIN_TILE_PIXELS)
-            for centre in _tile_centres(self._size, side):
-                self._search(FULL_RANGE, centre, side)
+            self._search_hinted(side)
             sides = [face.mesh.square[1] for face in self.faces if face.logit > 0]
             nothing_yet = not sides and side > 0.5 * self._size.max()
             if not nothing_yet and min(sides, default=side) > _SMALL_IN_TILE * side:
                 break
 
-    def _search(self, detector: Detector, centre: Array, side: float) -> None:
-        for candidate in detector.detect(self._image, centre, side, self._turn, _MIN_LOGIT):
+    def _search_hinted(self, side: float) -> None:
+        """Only the tiles with a hint of an unknown face. Hints need an upright picture."""
+        centres = np.array(list(_tile_centres(self._size, side)))
+        if self.settled and not self._turn:
+            hints = face_hints(self._image, side)
+            for low, high in (face.corners for face in self.faces if face.sure):
+                hints = hints[((hints < low) | (hints > high)).any(axis=1)]
+            centres = centres[np.unique(abs(hints[:, None] - centres).max(axis=2).argmin(axis=1))]
+        for centre in centres:
+            self._search(FULL_RANGE, centre, side, _MIN_TILE_LOGIT)
+
+    def _search(
+        self, detector: Detector, centre: Array, side: float, least: float = _MIN_LOGIT
+    ) -> None:
+        for candidate in detector.detect(self._image, centre, side, self._turn, least):
             corners = candidate.centre + np.array([[-0.5], [0.5]]) * candidate.side
             known = (face for face in self.faces if face.sure)
             if candidate.side < _MIN_FACE_PIXELS or _coincides(corners, known):
@@ -119,31 +138,37 @@ def _tile_centres(size: Array, side: float) -> Iterator[Array]:
 
 
 def _examine(image: Pyramid, candidate: Candidate, turn: float) -> Sighting | None:
-    """Ask the mesh network and, unless it is sure, the short-range detector on a close-up."""
-    mesh = None
+    """Ask the mesh network; unless it is sure, also a close-up and the appearance network."""
+
+    def tilt(seen: Candidate) -> float:
+        return abs(math.degrees(math.remainder(seen.angle - turn, math.tau)))
+
+    meshes = []
     if candidate.logit > 0:
-        mesh = fit_mesh(image, candidate.centre, candidate.side, candidate.angle)
-    if mesh is not None and mesh.presence > _SURE_PRESENCE:
-        close = replace(candidate, logit=_SURE_CLOSE_UP)
-    else:
-        if (seen := _close_up(image, candidate)) is None:
-            return None
-        close = seen
-        if mesh is None and _WEIGHTS[:2] @ (candidate.logit, close.logit) < _HOPELESS:
-            return None
-        second = fit_mesh(image, close.centre, close.side, close.angle)
-        mesh = second if mesh is None or second.presence > mesh.presence else mesh
-    evidence = (candidate.logit, close.logit, mesh.presence, 1.0)
-    tilt = abs(math.remainder(close.angle - turn, math.tau))
-    sure = mesh.presence > _SURE_PRESENCE and tilt < math.radians(50)
-    sure |= close.logit >= _SURE_CLOSE_UP and mesh.presence > 0 and tilt < math.radians(25)
+        meshes.append(fit_mesh(image, candidate.centre, candidate.side, candidate.angle))
+        if meshes[0].presence > _SURE_PRESENCE:
+            return Sighting(meshes[0], (), _sure_logit(meshes[0], turn), tilt(candidate) < 50)
+    close = _close_up(image, candidate)
+    if close is None or candidate.logit + 1.5 * close.logit < _HOPELESS:
+        return None
+    meshes.append(fit_mesh(image, close.centre, close.side, close.angle))
+    mesh = max(meshes, key=lambda each: each.presence)
+    if mesh.presence > _SURE_PRESENCE:
+        return Sighting(mesh, (), _sure_logit(mesh, turn), tilt(close) < 50)
+    likeness = min(look(image, mesh).score("face"), _MOST_LIKENESS)
+    evidence = (candidate.logit, close.logit, mesh.presence, likeness, 1.0)
     logit = float(_WEIGHTS @ evidence) + _PRIOR - (_TURNED_PENALTY if turn else 0)
-    return Sighting(mesh, evidence, logit, sure and logit > 0)
+    sure = close.logit >= _SURE_CLOSE_UP and logit > _SURE_LOGIT and tilt(close) < 25
+    return Sighting(mesh, evidence, logit, sure)
+
+
+def _sure_logit(mesh: Mesh, turn: float) -> float:
+    return 6 + 0.45 * mesh.presence - (_TURNED_PENALTY if turn else 0)
 
 
 def _close_up(image: Pyramid, candidate: Candidate) -> Candidate | None:
     side = _CLOSE_UP_MARGIN * candidate.side
-    for seen in SHORT_RANGE.detect(image, candidate.centre, side, candidate.angle, -0.5):
+    for seen in SHORT_RANGE.detect(image, candidate.centre, side, candidate.angle, _MIN_CLOSE_UP):
         if np.linalg.norm(seen.centre - candidate.centre) < 0.5 * candidate.side:
             return seen
     return None
@@ -164,7 +189,7 @@ def _distinct(faces: list[Sighting]) -> list[Sighting]:
     kept: list[Sighting] = []
     for face in sorted(faces, key=lambda each: -each.logit):
         # An ear passes for a faint profile, so a faint face must stand clear of the others.
-        reach = 0 if face.mesh.presence > _FAINT_PRESENCE else _HEAD_REACH
+        reach = 0 if face.logit > _FAINT_LOGIT else _HEAD_REACH
         if not _coincides(face.corners, kept, reach):
             kept.append(face)
     return kept

@@ -15,6 +15,7 @@ _XYZ_D50 = np.array(
     [[0.43605, 0.38508, 0.14309], [0.22249, 0.71689, 0.06062], [0.01393, 0.09710, 0.71419]]
 )
 _WHITE_D50 = np.array([0.964221, 1, 0.825211])
+_STRIP_PIXELS = 100_000
 _PROFILE_MODES = {"RGB ": "RGB", "GRAY": "L", "CMYK": "CMYK"}
 
 
@@ -73,7 +74,13 @@ def to_srgb(image: Image.Image) -> Array:
         image = image.convert("RGB")
     if alpha is not None:
         image = Image.composite(image, Image.new("RGB", image.size, "white"), alpha)
-    return np.asarray(image)
+    # In strips: Pillow's own export makes two more copies of the whole image.
+    rgb, rows = np.empty((image.height, image.width, 3), np.uint8), _STRIP_PIXELS // image.width + 1
+    for top in range(0, image.height, rows):
+        rgb[top : top + rows] = np.asarray(
+            image.crop((0, top, image.width, min(top + rows, image.height)))
+        )
+    return rgb
 
 
 def _colour_space(mode: str) -> str:

@@ -12,7 +12,8 @@ import pillow_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
 from qualitylib.arrays import Array, frozen
-from qualitylib.errors import ImageError
+from qualitylib.errors import ImageError, NoFaceError
+from qualitylib.images import containers
 from qualitylib.images.camera import Lens, read_lens
 from qualitylib.images.colour import eight_bit, to_srgb
 
@@ -35,7 +36,10 @@ class Picture:
 
 
 def load_image(source: ImageSource) -> Picture:
-    """Decode a path, encoded bytes, an RGB array or a PIL image. Raises ImageError."""
+    """Decode a path, encoded bytes, an RGB array or a PIL image. Raises ImageError.
+
+    A container gives its first face image.
+    """
     if not isinstance(source, str | os.PathLike | bytes | np.ndarray | Image.Image):
         raise TypeError(f"expected a path, bytes, an array or a PIL image, not {type(source)}")
     try:
@@ -67,8 +71,12 @@ def _check_size(width: int, height: int) -> None:
 
 
 def _from_file(file: BinaryIO) -> Picture:
-    if not file.read(1):
+    if not (start := file.read(containers.SIGNATURE_BYTES)):
         raise ImageError("the file is empty")
+    if containers.is_container(start):
+        if not (images := containers.face_images(start + file.read(containers.MAX_BYTES))):
+            raise NoFaceError
+        file = io.BytesIO(images[0])
     with Image.open(file, formats=_FORMATS) as image:
         _check_size(*image.size)
         if image.format == "JPEG2000" and image.mode in ("RGB", "RGBA"):

@@ -1,12 +1,13 @@
 """Which templates meet which: all, listed pairs or the best few. Rows come a block at a time."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import polars as pl
 
 from qualitylib.arrays import Array
+from qualitylib.matching.second_stage import second_stage
 from qualitylib.matching.templates import Templates
 from qualitylib.tables.joining import keys_of, places_in
 
@@ -80,6 +81,26 @@ def best_candidates(queries: Templates, targets: Templates, count: int) -> Itera
         known = np.where(queries.subjects[rows[row]] == "", np.nan, has_mate[rows[row]])
         more = {"rank": rank + 1, "has_mate": known}
         yield Block(rows[row], best[row, rank], scores[row, best[row, rank]], more)
+
+
+def with_texture(
+    block: Block, queries: Templates, targets: Templates, threshold: float | None
+) -> Block:
+    """The block with the second stage's columns."""
+    references, probes = targets.skins or (), queries.skins or ()
+    pairs = zip(
+        block.scores.astype(float).round(6).tolist(),
+        block.targets.tolist(),
+        block.queries.tolist(),
+        strict=True,
+    )
+    outcomes = [second_stage(score, threshold, references[t], probes[q]) for score, t, q in pairs]
+    more = {
+        "texture_score": np.array([each.texture_score for each in outcomes], float),
+        "decision": np.array([each.decision for each in outcomes], str),
+        "reason": np.array([each.reason for each in outcomes], str),
+    }
+    return replace(block, more=block.more | more)
 
 
 def to_frame(block: Block, queries: Templates, targets: Templates) -> pl.DataFrame:

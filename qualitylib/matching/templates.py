@@ -4,12 +4,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.matching.matchers import Matcher, Metric
+from qualitylib.matching.second_stage import Skin
 from qualitylib.tables.files import replacing
 from qualitylib.tables.matrices import load_arrays
 
@@ -25,6 +27,7 @@ class Enrolled:
     subject: str
     vector: Array | None
     failure: str = ""
+    skin: Skin | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,6 +40,8 @@ class Templates:
     subjects: Array
     vectors: Array
     failures: Array
+    threshold: float | None = None
+    skins: tuple[Skin, ...] | None = None
 
     @classmethod
     def gather(cls, matcher: Matcher, enrolled: Iterable[Enrolled]) -> "Templates":
@@ -48,8 +53,17 @@ class Templates:
         paths, subjects, failures = map(
             np.array, zip(*((e.path, e.subject, e.failure) for e in every), strict=True)
         )
+        threshold = matcher.threshold.value if matcher.threshold else None
+        skins = tuple(each.skin for each in every if each.skin) or None
         return cls(
-            matcher.name, matcher.metric, paths, subjects, np.array(vectors, np.float32), failures
+            matcher.name,
+            matcher.metric,
+            paths,
+            subjects,
+            np.array(vectors, np.float32),
+            failures,
+            threshold,
+            skins,
         )
 
     def __len__(self) -> int:
@@ -88,20 +102,31 @@ class Templates:
         return np.asarray(products.round(6), np.float32)
 
     def save(self, target: Path) -> None:
+        arrays = {name: getattr(self, name) for name in _STORED}
+        if self.threshold is not None:
+            arrays["threshold"] = self.threshold
+        if self.skins:
+            arrays["textures"] = [skin.texture for skin in self.skins if skin.texture is not None]
+            arrays["rotations"] = [skin.rotation for skin in self.skins]
+            arrays["faults"] = [skin.fault for skin in self.skins]
         with replacing(target) as scratch, scratch.open("wb") as file:
             scratch.chmod(0o600)  # templates are personal data
-            np.savez(file, format=FORMAT, **{name: getattr(self, name) for name in _STORED})
+            np.savez(file, format=FORMAT, **arrays)
 
     @classmethod
     def load(cls, path: Path) -> "Templates":
         arrays = load_arrays(path, FORMAT)
         if not set(_STORED) <= set(arrays):
             raise InputError(f"{path} does not hold templates from `facequal match`")
-        return cls(
-            arrays["matcher"].item(),
-            arrays["metric"].item(),
-            *(arrays[name] for name in _STORED[2:]),
+        textures = iter(arrays.get("textures", ()))  # one for each image without a fault
+        described = zip(arrays.get("rotations", ()), arrays.get("faults", ()), strict=True)
+        skins = tuple(
+            Skin(None if fault else next(textures), turn, str(fault)) for turn, fault in described
         )
+        names = ("matcher", "metric", "threshold")
+        fields: dict[str, Any] = {name: arrays[name] for name in _STORED}
+        fields |= {name: arrays[name].item() for name in names if name in arrays}
+        return cls(**fields, skins=skins or None)
 
 
 def check_same_matcher(first: str, second: str) -> None:

@@ -12,7 +12,7 @@ from qualitylib.images.sampling import compose, invert, transform, window_matrix
 
 Colour = tuple[int, int, int]
 _SUBJECT, _OTHER, _REGION, _WHITE = (40, 220, 90), (255, 170, 0), (0, 210, 255), (255, 255, 255)
-_BACKGROUND = (70, 110, 255)
+_BACKGROUND, _COVERED = (70, 110, 255), (255, 0, 0)
 _AXES = ((255, 60, 60), (60, 255, 60), (70, 120, 255))
 
 
@@ -41,6 +41,7 @@ def _draw_face(canvas: Array, view: Array, face: Face) -> None:
     aligned, marks = face.aligned, face.landmarks.transformed(view)
     from_aligned = compose(view, invert(aligned.matrix))
     _tint(canvas, aligned.background, compose(from_aligned, invert(BACKGROUND_MATRIX)), _BACKGROUND)
+    _tint(canvas, aligned.region & (face.visibility < 128), from_aligned, _COVERED)
     _line(canvas, transform(from_aligned, aligned.region_outline), _REGION)
     for left, top, side in aligned.cheek_boxes:
         _line(canvas, transform(from_aligned, _rectangle(left, top, side, side)), _REGION)

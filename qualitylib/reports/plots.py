@@ -98,3 +98,14 @@ def distributions(samples: Mapping[str, Array], threshold: float, axes: "Axes") 
         axes.axvline(threshold, color="0.4", linestyle="--", label="Threshold")
     axes.set(xlabel="Score", ylabel="Relative frequency", ylim=(0, 1.4), yticks=[])
     legend(axes, ncols=2, loc="upper center")
+
+
+def boxes(quantiles: Mapping[str, Sequence[float]], label: str, axes: "Axes") -> None:
+    """A box for each name, from its 5th, 25th, 50th, 75th and 95th percentiles."""
+    for place, (low, lower, middle, upper, high) in enumerate(quantiles.values()):
+        axes.plot([low, high], [place] * 2, color=COLOURS[0], linewidth=1)
+        axes.plot([lower, upper], [place] * 2, color=COLOURS[0], linewidth=8, solid_capstyle="butt")
+        axes.plot(middle, place, "|", color=COLOURS[4], markersize=10, markeredgewidth=2)
+    axes.set_yticks(range(len(quantiles)), [name[:32] for name in quantiles])
+    axes.invert_yaxis()
+    axes.set(xlabel=f"{label}: median, quartiles, 5th and 95th percentiles")

@@ -7,8 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.arrays import Array, goodness
 from qualitylib.elements import ELEMENTS
+from qualitylib.elements.registry import Element
 from qualitylib.errors import InputError
 from qualitylib.tables.qualities import SCALAR, Qualities, read_qualities
 from qualitylib.tables.scores import ScoreFile
@@ -30,22 +31,27 @@ class Algorithm:
         return f"{self.best:.3g} ± {-quality_threshold:zg}"
 
 
+def default_columns(qualities: Qualities) -> list[str]:
+    return [name for name in qualities.values if name.endswith(SCALAR)] or list(qualities.values)
+
+
+def _element(name: str) -> Element | None:
+    return next((each for each in ELEMENTS.values() if each.name.lower() == name.lower()), None)
+
+
+def holds_scalars(qualities: Qualities, name: str) -> bool:
+    """Whether a column with an ISO output's bare name holds its scalars, as the BSI's tables do."""
+    element, values = _element(name), qualities.values[name]
+    if not (element and element.iso_id) or any(each.endswith(SCALAR) for each in qualities.values):
+        return False
+    known = values[~np.isnan(values)]
+    return bool(np.isin(known, np.arange(101)).all() and known.max(initial=0) > 1)
+
+
 def declared_best(qualities: Qualities, name: str) -> float | None:
     """The ideal value of one of our elements' native columns; None for any other column."""
-    element = next((e for e in ELEMENTS.values() if e.name.lower() == name.lower()), None)
-    if element is None:
-        return None
-    if element.iso_id and not any(column.endswith(SCALAR) for column in qualities.values):
-        # The BSI publishes scalars under the bare names.
-        values = qualities.values[name][~np.isnan(qualities.values[name])]
-        if np.isin(values, np.arange(101)).all() and values.max(initial=0) > 1:
-            return None
-    return element.best
-
-
-def goodness(values: Array, best: float) -> Array:
-    """Values turned so that higher is better."""
-    return np.asarray(math.copysign(1, best) * values if math.isinf(best) else -abs(values - best))
+    element = _element(name)
+    return None if element is None or holds_scalars(qualities, name) else element.best
 
 
 def by_image(values: Array, rows: Array) -> Array:
@@ -70,10 +76,7 @@ def read_algorithms(
         )
         found = {column: qualities.find(column.removeprefix(prefix)) for column in columns}
         unused = {column: None for column in unused if not found[column]}
-        names = [name for name in qualities.values if name.endswith(SCALAR)] or list(
-            qualities.values
-        )
-        for name in filter(None, found.values()) if columns else names:
+        for name in filter(None, found.values()) if columns else default_columns(qualities):
             best = declared_best(qualities, name)
             best = math.inf if best is None else best
             quality = goodness(by_image(qualities.values[name], rows), best)

@@ -3,6 +3,7 @@
 from pathlib import Path
 from typing import Literal, TypeAlias, get_args
 
+import numpy as np
 import polars as pl
 
 from qualitylib.arrays import Array
@@ -75,3 +76,15 @@ def _better_key(wanted: pl.Series, held: pl.Series, lost: int) -> str | None:
 
 def _examples(paths: pl.Series) -> str:
     return ", ".join(map(repr, paths.head(2))) or "nothing"
+
+
+def number_images(references: pl.Series, probes: pl.Series) -> tuple[pl.Series, Array, Array]:
+    """The distinct images, and the number of each reference and probe among them."""
+    written = pl.concat(
+        [each.unique(maintain_order=True).alias("") for each in (references, probes)]
+    )
+    keys = keys_of(written)
+    distinct = keys.is_first_distinct()
+    numbers = places_in(keys, keys.filter(distinct)).astype(np.int32)
+    reference, probe = (numbers[places_in(each, written)] for each in (references, probes))
+    return written.filter(distinct), reference, probe

@@ -36,7 +36,7 @@ def is_matrix(path: Path) -> bool:
 def load_arrays(path: Path, newest: int) -> dict[str, Array]:
     """The arrays of a .npz file, whose `format` must be one that this release knows."""
     try:
-        with np.load(path) as stored:
+        with path.open("rb") as file, np.load(file) as stored:
             arrays = dict(stored)
     except (OSError, ValueError, EOFError, TypeError, zipfile.BadZipFile) as error:
         cause = (

@@ -4,7 +4,10 @@ from pathlib import Path
 
 import polars as pl
 
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
 from qualitylib.tables import plain
+from qualitylib.tables.joining import number_images
 from qualitylib.tables.reading import LINE, NoHeaderError, Table, read_table
 
 REFERENCE = (
@@ -47,3 +50,10 @@ def read_pairs(path: Path) -> Table:
     return plain.fields(
         lines, pattern, "two names and perhaps 1 or 0, and no line names the columns"
     )
+
+
+def pair_images(table: Table) -> tuple[pl.Series, Array, Array]:
+    """The distinct images of a table of pairs, and each pair's two among them."""
+    if not len(table):
+        raise InputError(f"{table.path} lists no pairs")
+    return number_images(*(table.text(table.require(*side)) for side in (REFERENCE, PROBE)))

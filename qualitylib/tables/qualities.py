@@ -14,7 +14,7 @@ from qualitylib.tables.inputs import PATH_COLUMNS
 from qualitylib.tables.joining import keys_of
 from qualitylib.tables.reading import LINE, NoHeaderError, Table, plain_name, read_table
 
-SCALAR = ".scalar"
+SCALAR, UNIFIED = ".scalar", "UnifiedQualityScore"
 # What later versions of OFIQ call some outputs.
 OFIQ_NAMES = {
     "LeftwardCropOfFace": "LeftwardCropOfTheFaceImage",
@@ -25,7 +25,7 @@ OFIQ_NAMES = {
 } | {f"HeadPose{angle}Frontal": f"HeadPose{angle}" for angle in ("Yaw", "Pitch", "Roll")}
 _NOT_QUALITIES = {
     "face", "status", "reason", "version", "boxes", "unmeasured", "assessmenttimeinms", "subject",
-    "verdict", "reasons", "advice", "profile",
+    "limiting", "verdict", "reasons", "advice", "profile",
 }  # fmt: skip
 
 
@@ -45,10 +45,13 @@ class Qualities:
         )
 
     def column(self, name: str) -> Array:
+        return self.values[self.require(name)]
+
+    def require(self, name: str) -> str:
         if (own := self.find(name)) is None:
             self.table.numbers(self.table.require(name))  # says what is wrong with it
             raise InputError(f"{self.table.path}: the column {name!r} holds no quality values")
-        return self.values[own]
+        return own
 
 
 def read_image_table(path: Path) -> tuple[Table, pl.Series]:
@@ -102,8 +105,7 @@ def _version(table: Table) -> str | None:
 
 
 def _one_row_each(table: Table) -> tuple[Table, pl.Series]:
-    if (face := table.find("face")) and table.find("status"):
-        table = table.filter(~(table.numbers(face) > 0))
+    table = table.subjects_only()
     column = table.require(*PATH_COLUMNS)
     if not len(table):
         raise InputError(f"{table.path} has no rows")

@@ -22,6 +22,7 @@ _HEADER_WITHIN_LINES = 50
 _MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"]
 _FLAGS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "y"], 1.0)
 _FLAGS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n"], 0.0)
+_PLAIN_NUMBER = r"^(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d+)?)?$"
 _GROUPED_DIGITS = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 
 
@@ -63,6 +64,11 @@ class Table:
     def filter(self, keep: Array | pl.Series) -> "Table":
         return Table(self.path, self.frame.filter(pl.Series(keep)), self.separator)
 
+    def subjects_only(self) -> "Table":
+        """Without the rows that our own tables have for an image's other faces."""
+        face = self.find("face")
+        return self.filter(~(self.numbers(face) > 0)) if face and self.find("status") else self
+
     def refuse(self, bad: Array | pl.Series, column: str, cause: str) -> None:
         """Raise an error about the first row that is `bad`, if there is one."""
         if (rows := np.flatnonzero(pl.Series(bad).fill_null(False).to_numpy())).size:
@@ -87,6 +93,17 @@ class Table:
             self.refuse(values.is_null() & ~missing, column, "is not a number")
         return values.fill_null(np.nan).to_numpy()
 
+    def typed(self, column: str) -> pl.Series:
+        """The column for writing out again: numbers where it holds them, but "007" stays text."""
+        cells = self.frame[column]
+        if cells.dtype != pl.String:
+            return cells
+        if not self.text(column).str.contains(_PLAIN_NUMBER).all():
+            return self.text(column)
+        if self.text(column).str.contains(r"[.,eE]").any():
+            return pl.Series(column, self.numbers(column), nan_to_null=True)
+        return self.text(column).cast(pl.Int64, strict=False)
+
     def flags(self, column: str) -> Array:
         """1.0 for true or yes, 0.0 for false or no; NaN where missing."""
         cells = self.text(column).str.to_lowercase()
@@ -108,7 +125,7 @@ def read_bytes(path: Path) -> bytes:
     try:
         return path.read_bytes()
     except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
+        raise InputError(f"cannot read {path}: {error.strerror or repr(error)}") from error
 
 
 def decode(raw: bytes) -> str:

@@ -10,7 +10,7 @@ from qualitylib.tables.joining import keys_of
 from qualitylib.tables.pairs import PROBE, REFERENCE, read_pairs
 from qualitylib.tables.reading import LINE, NoHeaderError, Table, read_table
 
-SCORE = ("score", "similarity", "distance")
+SCORE = ("score", "similarity", "distance", "rating")
 
 _SCORE = rf"(?<score>{plain.NUMBER})"
 _LAST_FIELD = rf"(?:.*\s)?{_SCORE}"

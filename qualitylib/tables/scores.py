@@ -13,7 +13,7 @@ from qualitylib.evaluation.rates import similarities
 from qualitylib.evaluation.statistics import codes
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
 from qualitylib.tables.inputs import PATH_COLUMNS
-from qualitylib.tables.joining import Key, join, keys_of, places_in
+from qualitylib.tables.joining import Key, join, keys_of, number_images
 from qualitylib.tables.matrices import is_matrix, read_matrix
 from qualitylib.tables.pairs import MATED, PROBE, REFERENCE
 from qualitylib.tables.qualities import read_image_table
@@ -89,18 +89,6 @@ def read_scores(
     return _from_table(read_score_table(path, source.non_mated, source.pairs), source, labelled)
 
 
-def number_images(references: pl.Series, probes: pl.Series) -> tuple[pl.Series, Array, Array]:
-    """The distinct images, and the number of each reference and probe among them."""
-    written = pl.concat(
-        [each.unique(maintain_order=True).alias("") for each in (references, probes)]
-    )
-    keys = keys_of(written)
-    distinct = keys.is_first_distinct()
-    numbers = places_in(keys, keys.filter(distinct)).astype(np.int32)
-    reference, probe = (numbers[places_in(each, written)] for each in (references, probes))
-    return written.filter(distinct), reference, probe
-
-
 def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
     if not len(table):
         raise InputError(f"{table.path} has no rows")
@@ -149,9 +137,10 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
         subjects = connected_groups(len(paths), reference[mated], probe[mated])
 
     pair = pl.Series(reference.astype(np.int64) * len(paths) + probe)
-    first = pl.DataFrame({"pair": pair, "score": scores}).select(
-        pl.struct(pl.all()).is_first_distinct()
-    )
+    observer = table.find("observer")
+    first = pl.DataFrame(
+        {"pair": pair, "score": scores, "by": observer and table.frame[observer]}
+    ).select(pl.struct(pl.all()).is_first_distinct())
     kept = first.to_series().to_numpy() & (captures[reference] != captures[probe])
     has_mate = None
     if table.find("rank"):

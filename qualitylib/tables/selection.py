@@ -9,10 +9,8 @@ from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.tables.algorithms import by_image
 from qualitylib.tables.joining import join
-from qualitylib.tables.qualities import read_image_table, read_qualities
+from qualitylib.tables.qualities import SCALAR, UNIFIED, Qualities, read_image_table, read_qualities
 from qualitylib.tables.scores import ScoreFile
-
-_UNIFIED = "UnifiedQualityScore.scalar"
 
 
 def subset_of(file: ScoreFile, metadata: Sequence[Path], wanted: Mapping[str, str]) -> Array:
@@ -32,16 +30,16 @@ def subset_of(file: ScoreFile, metadata: Sequence[Path], wanted: Mapping[str, st
     return chosen
 
 
-def one_quality(file: ScoreFile, table: Path, column: str | None) -> Array:
+def one_quality(file: ScoreFile, qualities: Qualities, column: str | None) -> Array:
     """By image: the named column, or else the only one, or else the unified score."""
-    qualities = read_qualities(table)
-    if column is None and len(qualities.values) > 1 and not qualities.find(_UNIFIED):
+    table = qualities.table.path
+    if column is None and len(qualities.values) > 1 and not qualities.find(UNIFIED + SCALAR):
         raise InputError(f"{table} has several qualities: choose one with --column")
-    column = column or qualities.find(_UNIFIED) or next(iter(qualities.values))
+    column = column or qualities.find(UNIFIED + SCALAR) or next(iter(qualities.values))
     return by_image(qualities.column(column), file.rows_in(qualities.paths, table))
 
 
 def enough_quality(file: ScoreFile, table: Path, column: str | None, lowest: float) -> Array:
-    if not (fit := one_quality(file, table, column) >= lowest).any():
+    if not (fit := one_quality(file, read_qualities(table), column) >= lowest).any():
         raise InputError(f"no image in {table} has a quality of {lowest:g} or more")
     return fit

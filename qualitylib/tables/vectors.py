@@ -20,7 +20,7 @@ def vector_columns(elements: Iterable[Element]) -> Columns:
         columns[element.name] = int if element.unit == "count" else float
         if element.mapping:
             columns[f"{element.name}.scalar"] = int
-    return columns | {"boxes": str, "unmeasured": str}
+    return columns | {"boxes": str, "unmeasured": str, "limiting": str}
 
 
 def to_row(path: str, result: Assessment) -> Row:
@@ -39,6 +39,7 @@ def to_row(path: str, result: Assessment) -> Row:
         if each.reason != result.reason:
             unmeasured[each.reason].append(each.name)
     unmeasured.pop("", None)
+    row["limiting"] = ";".join(f"{name} {points}" for name, points in result.limiting)
     row["boxes"] = ";".join(f"{b.left} {b.top} {b.width} {b.height}" for b in result.boxes)
     row["unmeasured"] = "; ".join(f"{', '.join(names)}: {why}" for why, names in unmeasured.items())
     return row

@@ -66,14 +66,7 @@ def check_table_target(target: Path, marks: Iterable[str], inputs: Iterable[str 
     """Refuse an unknown format, and a file without the columns that mark a result of this kind."""
     if target.suffix.lower() not in _WRITERS:
         raise InputError(f"cannot tell the format of {target}: end it in .csv, .jsonl or .parquet")
-    check_target(target, inputs)
-    if target.is_file() and target.stat().st_size:
-        with target.open("rb") as file:
-            ends = file.read(20_000)
-            file.seek(max(0, target.stat().st_size - 100_000))  # Parquet names its columns last
-            ends += file.read()
-        if not all(mark.encode() in ends for mark in marks):
-            raise InputError(f"{target} exists and is not a result of this kind: it is left alone")
+    check_target(target, inputs, marks)
 
 
 def save_rows(

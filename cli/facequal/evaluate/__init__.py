@@ -2,9 +2,17 @@
 
 import typer
 
-from facequal.evaluate import elements, matcher, quality
+from facequal.evaluate import elements, fairness, matcher, quality, twins
 from facequal.groups import with_groups
 
-app = typer.Typer(no_args_is_help=True, help="Judge elements, matchers and quality algorithms.")
-for command in (elements.elements, matcher.matcher, quality.quality):
+app = typer.Typer(
+    no_args_is_help=True, help="Judge elements, matchers, quality algorithms, twins and fairness."
+)
+for command in (
+    elements.elements,
+    matcher.matcher,
+    quality.quality,
+    twins.twins,
+    fairness.fairness,
+):
     app.command()(with_groups(command))

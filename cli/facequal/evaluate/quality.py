@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
+from facequal import options
 from facequal.reporting import Destinations
 from facequal.score_options import Operating, Reading, Scores
 
@@ -43,7 +44,7 @@ def quality(
     calibration = file.calibration(rule)
     mated = calibration.mated
     needed = mated.probe if pair == "probe" else np.concatenate([mated.reference, mated.probe])
-    names = [name.strip() for name in columns.split(",")] if columns else []
+    names = options.names(columns)
     every = [*tables, *(more_tables or ())]
     algorithms = read_algorithms(every, names, file, None if false_matches else needed)
     destinations.send(

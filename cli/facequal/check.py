@@ -1,0 +1,114 @@
+"""facequal check"""
+
+import sys
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal, TextIO
+
+import typer
+from typer import Argument, Option
+
+from facequal import options
+from facequal.reporting import Destinations, save
+from facequal.running import Running
+from facequal.terminal import note, safe
+from qualitylib.errors import InputError
+
+if TYPE_CHECKING:
+    from qualitylib.tables.writing import Columns, Row
+
+
+def check(
+    running: Running,
+    arguments: Annotated[
+        list[str] | None, Argument(metavar="INPUT...", help=options.IMAGES)
+    ] = None,
+    profile: Annotated[
+        str, Option(metavar="NAME|FILE", help="icao, enrolment, probe, or your own TOML file.")
+    ] = "icao",
+    vectors: Annotated[
+        Path | None, Option(metavar="TABLE", help="Judge stored vectors, and read no image.")
+    ] = None,
+    output: options.Output = None,
+    layout: Annotated[
+        Literal["text", "json", "csv"], Option("--format", help="What to print if there is no -o.")
+    ] = "text",
+    page: options.Page = None,
+    best: Annotated[
+        bool, Option("--best", help="Keep each person's best capture, by subject or folder.")
+    ] = False,
+    subject: options.Subject = "largest",
+    show_profile: Annotated[
+        bool, Option("--show-profile", help="Print the profile, to copy and edit.")
+    ] = False,
+) -> None:
+    """Accept, review or reject photos, and say what to change.
+
+    Exits with 1 if a file could not be read, else with 3 if something was not accepted.
+    """
+    from qualitylib.assessor import Assessor
+    from qualitylib.batch.scoring import Scoring
+    from qualitylib.compliance.profile import load_profile
+    from qualitylib.reports.verdicts import Tally, thumbnails, verdict_page
+    from qualitylib.tables import verdicts, writing
+    from qualitylib.tables.inputs import Inputs
+    from qualitylib.tables.vectors import vector_columns
+
+    limits, tally, statuses = load_profile(profile), Tally(), Counter[object]()
+    if show_profile:
+        print(limits.text, end="")
+        return
+    if bool(arguments) == bool(vectors):
+        raise InputError("give images, or --vectors TABLE, but not both")
+    Destinations(page=page)
+    if output:
+        writing.check_table_target(output, ["verdict", "reasons"], arguments or [str(vectors)])
+
+    def watched(rows: Iterable["Row"]) -> Iterator["Row"]:
+        for row in rows:
+            statuses[row["status"]] += 1
+            yield verdicts.with_verdict(row, limits)
+
+    assessor, inputs = Assessor(subject=subject), Inputs(arguments) if arguments else None
+    with ExitStack() as stack:
+        if inputs is None:
+            columns, rows = verdicts.stored_vectors(Path(vectors or ""), limits)
+        else:
+            found = running.results(
+                Scoring(assessor), inputs, output, subject=subject, limits=limits.limits, best=best
+            )
+            columns, rows = (
+                vector_columns(assessor.elements),
+                chain.from_iterable(stack.enter_context(found)),
+            )
+        columns = {**verdicts.VERDICT_COLUMNS, **columns}
+        judged = map(tally.add, verdicts.best_of_each(watched(rows)) if best else watched(rows))
+        if output:
+            writing.save_rows(output, columns, judged)
+            note(f"Wrote {output}.")
+        else:
+            writers = {
+                "text": _write_text,
+                "json": writing.write_json_lines,
+                "csv": writing.write_csv,
+            }
+            writers[layout](sys.stdout, columns, judged)
+    if statuses.total() > 1 or output:
+        for line in tally.summary():
+            note(line)
+    if page:
+        pictures = thumbnails(tally.sampled, inputs or (), assessor)
+        save(page, verdict_page(tally, limits, pictures).encode())
+    accepted = tally.verdicts["accept"] == tally.verdicts.total()
+    raise typer.Exit(1 if statuses["error"] else 0 if accepted else 3)
+
+
+def _write_text(stream: TextIO, _: "Columns", rows: Iterable["Row"]) -> None:
+    from qualitylib.tables.verdicts import advice_of
+
+    for row in rows:
+        lines = [f"{row['path']}: {row['verdict']}", *(f"  {line}" for line in advice_of(row))]
+        print("\n".join(map(safe, lines)), file=stream)

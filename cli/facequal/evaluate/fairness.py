@@ -1,0 +1,37 @@
+"""facequal evaluate fairness"""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from facequal import options
+from facequal.reporting import Destinations
+
+
+def fairness(
+    table: Annotated[Path, Argument(help="Any tool's quality values, or verdicts.")],
+    groups: Annotated[Path, Option(metavar="LABELS", help="A table of `path` and groups.")],
+    by: Annotated[str, Option(metavar="COLUMN", help="Its column of groups.")],
+    destinations: Destinations,
+    columns: Annotated[
+        str | None, Option(metavar="A,B", help="[default: verdicts, or scalars, or all numbers]")
+    ] = None,
+    reject: Annotated[
+        float, Option(min=0, max=1, metavar="SHARE", help="Reject this share of the worst values.")
+    ] = 0.1,
+    threshold: Annotated[
+        float | None, Option(metavar="T", help="Reject the values below T instead.")
+    ] = None,
+    reasons: Annotated[
+        str | None, Option(metavar="A,B", help="Count the verdicts that list any of these.")
+    ] = None,
+    key: options.Key = "path",
+) -> None:
+    """Compare values and rejection rates between groups of people."""
+    from qualitylib.reports.fairness import fairness_report
+    from qualitylib.tables.groups import read_grouped
+
+    chosen, together = options.names(columns), options.names(reasons)
+    grouped = read_grouped(table, groups, by, key, chosen, reject, threshold, together)
+    destinations.send(fairness_report(grouped))

@@ -1,0 +1,1 @@
+"""Profiles of limits, and the verdict that they give on a quality vector."""

@@ -1,0 +1,165 @@
+"""Gather every figure of a twins study from its files."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from qualitylib.arrays import Array
+from qualitylib.errors import InputError
+from qualitylib.evaluation import twins as measures
+from qualitylib.evaluation.comparisons import Comparisons
+from qualitylib.evaluation.matcher import failure_to_enrol
+from qualitylib.evaluation.statistics import spearman
+from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
+from qualitylib.matching.second_stage import GATE, gate_fault
+from qualitylib.tables.algorithms import by_image
+from qualitylib.tables.qualities import Qualities
+from qualitylib.tables.scores import ScoreFile
+from qualitylib.tables.selection import one_quality
+from qualitylib.tables.subjects import Subjects
+
+_REJECTED = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
+NIST_FMR = 0.0001
+
+
+@dataclass(frozen=True, eq=False)
+class Studied:
+    """One matcher or one observer. Observers have no threshold, and so no `rates`."""
+
+    file: ScoreFile = field(repr=False)
+    twins: measures.TwinSet = field(repr=False)
+    rates: measures.TwinRates | None = field(repr=False)
+    threshold_source: str | None
+    auc: dict[str, dict[str, float]]
+    distributions: dict[str, dict[str, list[float]]]
+    by_quality: list[dict[str, float]]
+    correlation: dict[str, float] = field(default_factory=dict)
+
+
+def is_ratings(file: ScoreFile) -> bool:
+    """Five-point human ratings."""
+    pairs = file.scores
+    return isinstance(pairs, Comparisons) and bool(
+        np.isin(abs(pairs.scores), [1, 2, 3, 4, 5, np.inf]).all()
+    )
+
+
+def _observers(file: ScoreFile) -> Iterator[tuple[str, ScoreFile]]:
+    column = file.table.find("observer") if file.table is not None else None
+    if column is None or file.table is None or not isinstance(file.scores, Comparisons):
+        yield file.path.stem, file
+        return
+    names = file.table.text(column)
+    for name in names.unique(maintain_order=True):
+        yield name, replace(file, scores=file.scores[(names == name).to_numpy()])
+
+
+def study(
+    files: Sequence[ScoreFile],
+    controls: Sequence[ScoreFile],
+    subjects: Subjects,
+    rule: ThresholdRule,
+    qualities: Qualities | None = None,
+    column: str | None = None,
+) -> dict[str, Studied]:
+    rated = [is_ratings(file) and len(controls) < len(files) for file in files]
+    if controls and len(controls) != rated.count(False):
+        raise InputError(
+            "a threshold belongs to one matcher: give a --control for each, in the same order"
+        )
+    spare, found = iter(controls), {}
+    for file, human in zip(files, rated, strict=True):
+        control = None if human else next(spare, None)
+        for name, own in _observers(file):
+            if name in found:
+                raise InputError(f"two matchers are called {name!r}: rename a file")
+            found[name] = _study_one(
+                own, control, subjects, None if human else rule, qualities, column
+            )
+    machines = {name: each for name, each in found.items() if each.rates}
+    for each in (each for each in found.values() if not each.rates):
+        each.correlation.update(
+            {name: _correlation(each, m, subjects) for name, m in machines.items()}
+        )
+    return found
+
+
+def _study_one(
+    file: ScoreFile,
+    control: ScoreFile | None,
+    subjects: Subjects,
+    rule: ThresholdRule | None,
+    qualities: Qualities | None,
+    column: str | None,
+) -> Studied:
+    yaws = None
+    if qualities and qualities.find("HeadPoseYaw"):
+        yaws = by_image(
+            qualities.column("HeadPoseYaw"), file.rows_in(qualities.paths, qualities.table.path)
+        )
+    twins = subjects.classify(file, yaws)
+    pairs, rates, source, by_quality = twins.comparisons, None, None, []
+    if not (twins.related & ~pairs.mated).any():
+        raise InputError(f"{file.path} compares nobody with their twin")
+    if rule is not None:
+        scores = control.scores if control else pairs[pairs.mated | ~twins.related]
+        others = sum(int((~block.mated).sum()) for block in scores.blocks())
+        if rule == ThresholdRule() and (others * NIST_FMR >= 1 or others < 100):
+            rule = ThresholdRule(fmr=NIST_FMR)
+        calibration = Calibration(scores, rule.signed(file.sign))
+        failed, images = failure_to_enrol(pairs, len(file.paths))
+        rates = measures.twin_rates(
+            twins, calibration, control.subjects if control else None, failed / images
+        )
+        where = (
+            f"the control {control.path.name}"
+            if control
+            else "the unrelated pairs, for want of a control"
+        )
+        source = f"{calibration.rule}" + f" on {where}" * (rule.threshold is None)
+        if qualities:
+            by_quality = measures.rates_as_images_go(
+                twins, one_quality(file, qualities, column), rates.threshold, _REJECTED
+            )
+    return Studied(
+        file,
+        twins,
+        rates,
+        source,
+        measures.aucs_by_view(twins),
+        measures.distributions_by_age(twins, file.sign),
+        by_quality,
+    )
+
+
+def _correlation(observer: Studied, machine: Studied, subjects: Subjects) -> float:
+    """Spearman's, over the pairs that both judged, in either order."""
+
+    def keys(each: Studied) -> Array:
+        rows, pairs = each.file.rows_in(subjects.paths, subjects.path), each.twins.comparisons
+        low, high = np.sort([rows[pairs.reference], rows[pairs.probe]], axis=0)
+        return np.asarray(low * len(subjects.paths) + high)
+
+    _, rated, scored = np.intersect1d(keys(observer), keys(machine), return_indices=True)
+    ratings, scores = (
+        observer.twins.comparisons.scores[rated],
+        machine.twins.comparisons.scores[scored],
+    )
+    both = np.isfinite(ratings) & np.isfinite(scores)
+    return spearman(ratings[both], scores[both])
+
+
+def describe_images(file: ScoreFile, qualities: Qualities) -> dict[str, object]:
+    """Eye-distance quantiles of the scored images, and the share fit for the texture check."""
+    rows = file.rows_in(qualities.paths, qualities.table.path)
+    names = [limit.element for limit in GATE.limits]
+    values = {name: qualities.column(name)[rows] for name in names if qualities.find(name)}
+    fit = [
+        not gate_fault(dict(zip(values, each, strict=True)))
+        for each in zip(*values.values(), strict=True)
+    ]
+    return {
+        "eye_distance_quantiles": measures.quantiles(values.get("InterEyeDistance", np.zeros(0))),
+        "fit_for_texture": float(np.mean(fit)) if len(values) == len(names) else None,
+    }

@@ -1,0 +1,101 @@
+"""Verdicts as table rows: from fresh or stored vectors, and each person's best."""
+
+import math
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path, PurePosixPath
+
+from qualitylib.compliance.profile import Profile
+from qualitylib.compliance.verdict import Verdict, judge
+from qualitylib.errors import InputError
+from qualitylib.tables.vectors import LEADING_COLUMNS
+from qualitylib.tables.writing import Columns, Row
+
+VERDICT_COLUMNS: Columns = {
+    **LEADING_COLUMNS,
+    "subject": str,
+    "verdict": str,
+    "reasons": str,
+    "advice": str,
+    "profile": str,
+}
+_ADVICE_BREAK = " | "
+
+
+def with_verdict(row: Row, profile: Profile) -> Row:
+    result = judge(row, profile, str(row["status"]))
+    return row | {
+        "verdict": str(result.verdict),
+        "reasons": ";".join(result.reasons),
+        "advice": _ADVICE_BREAK.join(map(str, result.findings)),
+        "profile": profile.name,
+    }
+
+
+def advice_of(row: Row) -> list[str]:
+    if row["status"] == "error":
+        return [f"unreadable: {row.get('reason')}"]
+    return [line for line in str(row["advice"]).split(_ADVICE_BREAK) if line]
+
+
+def reasons_of(row: Row) -> list[str]:
+    return [reason for reason in str(row["reasons"]).split(";") if reason]
+
+
+def stored_vectors(path: Path, profile: Profile) -> tuple[Columns, Iterator[Row]]:
+    """The columns and rows of a table of vectors, ours or another tool's."""
+    import polars as pl
+
+    from qualitylib.tables.algorithms import holds_scalars
+    from qualitylib.tables.qualities import SCALAR, read_qualities
+
+    stored = read_qualities(path)
+    table, names = (
+        stored.table,
+        {limit.element: stored.find(limit.element) for limit in profile.limits},
+    )
+    if missing := [
+        name for name, own in names.items() if own is None or holds_scalars(stored, own)
+    ]:
+        raise InputError(
+            f"{path} lacks native values that the profile limits: {', '.join(missing)}; "
+            "score all elements, or take those limits out of a copy of the profile"
+        )
+    renamed = {own: name for name, own in names.items()}
+    numbers = [
+        pl.Series(renamed.get(n, n), values, nan_to_null=True)
+        for n, values in stored.values.items()
+    ]
+    frame = pl.DataFrame(numbers).with_columns(pl.selectors.ends_with(SCALAR).cast(pl.Int64))
+    found = pl.any_horizontal(pl.exclude("TotalFacesPresent").is_not_null())
+    status = frame.select(
+        pl.when(found).then(pl.lit("ok")).otherwise(pl.lit("no_face"))
+    ).to_series()
+    texts = ("status", "reason", "version", "subject", "boxes", "unmeasured", "limiting")
+    given = {name: table.text(column) for name in texts if (column := table.find(name))}
+    frame = frame.with_columns(path=stored.paths, face=0, **({"status": status} | given))
+    return frame.schema.to_python(), frame.iter_rows(named=True)
+
+
+def best_of_each(rows: Iterable[Row]) -> Iterator[Row]:
+    """One row for each subject or, without one, each folder: by verdict, then fewest reasons,
+    then the unified score, then the latest."""
+    best: dict[object, Row] = {}
+    for row in rows:
+        person = row.get("subject") or str(
+            PurePosixPath(str(row["path"]).replace("\\", "/")).parent
+        )
+        if person not in best or _badness(row) <= _badness(best[person]):
+            best[person] = row | {"subject": person}
+    yield from best.values()
+
+
+def _badness(row: Row) -> tuple[float, ...]:
+    quality = row.get("UnifiedQualityScore")
+    order: Mapping[object, int] = {verdict: place for place, verdict in enumerate(Verdict)}
+    unusable = row["status"] != "ok"
+    return (
+        unusable,
+        order[row["verdict"]],
+        len(reasons_of(row)),
+        math.inf if quality is None else -float(quality),
+    )

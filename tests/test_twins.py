@@ -1,0 +1,191 @@
+import itertools
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+import polars as pl
+import pytest
+from conftest import FIXTURES, PORTRAITS
+from PIL import Image
+
+from qualitylib.evaluation.twins import Person, pair_twins
+from qualitylib.matching import texture
+
+# Subject, twin, zygosity, sex, and the score of that pair of twins.
+PEOPLE = [
+    ("a", "A", "identical", "f", 0.8), ("A", "a", "identical", "F", 0.8),
+    ("b", "B", "identical", "m", 0.3), ("B", "b", "MZ", "male", 0.3),
+    ("c", "C", "fraternal", "m", 0.6), ("C", "c", "fraternal", "m", 0.6),
+    ("d", "D", "fraternal", "m", 0.2), ("D", "d", "fraternal", "f", 0.2),
+    ("e", "E", "", "", 0.95), ("E", "e", "", "", 0.95),
+    ("x", "X", "identical", "m", 0.1), ("X", "x", "identical", "f", 0.1),
+]  # fmt: skip
+
+
+@pytest.fixture
+def study(facequal):
+    images = [(f"{p[0]}{n}", *p, view) for p in PEOPLE for n, view in enumerate(["frontal", "45"])]
+    names = ["path", "subject", "twin", "zygosity", "sex", "unused", "view"]
+    pl.DataFrame(images, names, orient="row").with_columns(age=30).write_csv("subjects.csv")
+    pairs = [
+        (one[0], other[0], 0.9 if one[1] == other[1] else one[5] if one[2] == other[1] else 0.1)
+        for one, other in itertools.combinations(images, 2)
+    ]
+    scores = pl.DataFrame(pairs, ["reference", "probe", "score"], orient="row")
+    scores.write_csv("good.csv")
+    for name, mated in (("control.csv", 0.9), ("poor.csv", 0.0)):
+        Path(name).write_text(
+            "score,mated\n"
+            + f"{mated},1\n" * 5
+            + "0.5,0\n"
+            + "".join(f"{n / 1000},0\n" for n in range(99))
+        )
+
+    def run(*arguments):
+        done = facequal(
+            "evaluate",
+            "twins",
+            *arguments,
+            "--subjects",
+            "subjects.csv",
+            "--json",
+            "--report",
+            "r.html",
+        )
+        assert done.status == 0, done.err
+        return json.loads(done.out)
+
+    return run, scores
+
+
+def test_rates_known_by_construction(study):
+    result = study[0]("good.csv", "--control", "control.csv", "--fmr", 0.01)
+    matcher = result["matchers"]["good"]
+    assert matcher["threshold"] == 0.5
+    assert matcher["twin_fmr"] == {
+        "identical": 0.5,
+        "fraternal_same_sex": 1,
+        "fraternal_different_sex": 0,
+        "unknown": 1,
+    }
+    assert (matcher["control_fnmr"], matcher["fnmr_past_twins"], matcher["low_twin_fmr"]) == (
+        0,
+        1,
+        "real",
+    )
+    assert matcher["twin_fmr_interval"]["identical"] == [0, 1]
+    assert matcher["auc"]["frontal-45"] == {"twins": 1, "strangers": 1}
+    assert matcher["distributions"]["mated"]["20-39"] == [0.9] * 5
+    assert [fault["subjects"] for fault in result["contradictions"]] == [["X", "x"]]
+
+
+def test_a_broken_matcher_is_flagged(study):
+    assert (
+        study[0]("good.csv", "--control", "poor.csv", "--fmr", 0.01)["matchers"]["good"][
+            "low_twin_fmr"
+        ]
+        == "broken"
+    )
+
+
+def test_without_a_control_and_with_observers(study):
+    run, scores = study
+    ratings = scores.select("reference", "probe", rating=(1 + 4.4 * pl.col("score")).round())
+    pl.concat([ratings.with_columns(observer=pl.lit(name)) for name in ("ann", "bob")]).write_csv(
+        "people.csv"
+    )
+    matchers = run("good.csv", "people.csv", "--fmr", 0.01)["matchers"]
+    assert (
+        matchers["good"]["threshold"] == 0.9 and "unrelated" in matchers["good"]["threshold_source"]
+    )
+    assert (
+        matchers["bob"]["auc"]["all"]["twins"] == 0.75
+        and matchers["bob"]["correlation"]["good"] > 0.9
+    )
+
+
+def test_contradictions():
+    people = {
+        "a": Person("b"),
+        "b": Person("c"),
+        "c": Person("b"),
+        "d": Person("e", "identical"),
+        "e": Person("d", "fraternal"),
+    }
+    kinds, faults = pair_twins(people | {"f": Person("g"), "g": Person(), "h": Person("absent")})
+    assert kinds == {"b": "unknown", "c": "unknown"}
+    assert [fault.subjects for fault in faults] == [("a",), ("d", "e"), ("f", "g")]
+
+
+def test_the_real_pair(facequal):
+    files = [
+        "--subjects",
+        FIXTURES / "twin_subjects.csv",
+        "--quality",
+        FIXTURES / "twin_vectors.csv",
+    ]
+    done = facequal(
+        "evaluate",
+        "twins",
+        FIXTURES / "twin_scores.csv",
+        *files,
+        "--control",
+        FIXTURES / "scores.csv",
+        "--json",
+    )
+    result = json.loads(done.out)
+    assert (
+        result["matchers"]["twin_scores"]["twin_fmr"]["identical"] > 0.95
+        and result["fit_for_texture"] == 0
+    )
+    assert all(step["twin_fmr"] > 0.9 for step in result["matchers"]["twin_scores"]["by_quality"])
+
+
+def with_skin(collins, seed, turn=0):
+    """A large portrait with made-up pores."""
+    large = cv2.resize(
+        collins[30:210, 140:310], None, fx=4.5, fy=4.5, interpolation=cv2.INTER_CUBIC
+    )
+    pores = cv2.GaussianBlur(
+        np.random.default_rng(seed).normal(0, 0.09, large.shape[:2]), (0, 0), 1.2
+    )
+    sharpened = cv2.addWeighted(large, 8, cv2.GaussianBlur(large, (0, 0), 1.5), -7, 0)
+    return Image.fromarray(
+        np.clip(sharpened * (1 + pores[..., None]), 0, 255).astype(np.uint8)
+    ).rotate(turn, Image.Resampling.BICUBIC)
+
+
+def test_texture_follows_the_skin_and_not_the_face(facequal, collins, toy_matcher):
+    Path("in").mkdir()
+    for name, (seed, turn) in {"a": (1, 0), "b": (1, 7), "c": (2, 0)}.items():
+        with_skin(collins, seed, turn).save(f"in/{name}.png")
+    options = ["--matcher", toy_matcher, "--texture", "--threshold", 0.9]
+    facequal("match", "in", *options, "--save-templates", "t.npz")
+    facequal("match", "t.npz", *options, "-o", "s.csv")
+    table = pl.read_csv("s.csv")
+    assert table["decision"].to_list() == ["same", "lookalike", "lookalike"], table[
+        "reason"
+    ].to_list()
+    same = json.loads(facequal("compare", "in/a.png", "in/b.png", *options, "--json").out)
+    assert (same["decision"], same["texture_score"]) == ("same", table["texture_score"][0])
+    assert (
+        "Decision: different"
+        in facequal("compare", "in/a.png", PORTRAITS / "hopper.jpg", *options).out
+    )
+    small = facequal("compare", PORTRAITS / "hopper.jpg", PORTRAITS / "hopper.jpg", *options).out
+    assert all(
+        text in small for text in ("undetermined", "cannot tell", "at least 120", "move closer")
+    )
+
+
+def test_too_little_skin_gives_no_score():
+    covered = np.full(texture.SIZE[::-1], -128, np.int8)
+    assert np.isnan(texture.texture_score(covered, covered))
+
+
+def test_no_threshold_no_decision(facequal, toy_matcher):
+    done = facequal(
+        "compare", PORTRAITS / "hopper.jpg", PORTRAITS / "collins.jpg", "--matcher", toy_matcher
+    )
+    assert "No decision" in done.out and "Held down by" in done.out
