@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from benchmarks.figures import Figure, estimate, figure_table
+from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.scored import column, people, scored
 from training.datasets import points, rows
 
@@ -58,5 +58,20 @@ def eye_distance() -> Figure:
     return estimate("InterEyeDistance error, London (%)", np.mean, errors, at_most=2, digits=2)
 
 
+def by_group() -> str:
+    neutral = [v for v in scored("london") if (v["view"], v["expression"]) == ("front", "neutral")]
+    names, sitters, found = ("HeadPosePitch", "EyesOpen", "MouthOpen"), [], []
+    for group in sorted({v["ethnicity"] for v in neutral}):
+        own = [v for v in neutral if v["ethnicity"] == group]
+        sitters.append(
+            [group, len(own), *(f"{np.median(column(own, name)):z.3f}" for name in names)]
+        )
+    for race in sorted({v["race"] for v in scored("fairface")}):
+        counts = column([v for v in scored("fairface") if v["race"] == race], "TotalFacesPresent")
+        found.append([race, len(counts), f"{np.mean(counts > 0):.3f}"])
+    medians = table(["Neutral London sitters", "People", *(f"Median {n}" for n in names)], sitters)
+    return f"{medians}\n\n{table(['FairFace', 'Images', 'Face found'], found)}"
+
+
 def run() -> str:
-    return figure_table([*detection(), *pose(), eye_distance()])
+    return f"{figure_table([*detection(), *pose(), eye_distance()])}\n\n{by_group()}"

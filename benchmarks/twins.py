@@ -162,4 +162,5 @@ def run() -> str:
         "Twins accepted",
         "Undetermined",
     ]
-    return f"{figure_table(figures)}\n\nScores are without the gate, and counts with it.\n\n{table(header, lines)}"
+    note = "Scores are without the gate, and counts with it."
+    return f"{figure_table(figures)}\n\n{note}\n\n{table(header, lines)}"

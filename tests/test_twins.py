@@ -148,9 +148,9 @@ def with_skin(collins, seed, turn=0):
         collins[30:210, 140:310], None, fx=4.5, fy=4.5, interpolation=cv2.INTER_CUBIC
     )
     pores = cv2.GaussianBlur(
-        np.random.default_rng(seed).normal(0, 0.09, large.shape[:2]), (0, 0), 1.2
+        np.random.default_rng(seed).normal(0, 0.16, large.shape[:2]), (0, 0), 1.2
     )
-    sharpened = cv2.addWeighted(large, 8, cv2.GaussianBlur(large, (0, 0), 1.5), -7, 0)
+    sharpened = cv2.addWeighted(large, 7, cv2.GaussianBlur(large, (0, 0), 1.5), -6, 0)
     return Image.fromarray(
         np.clip(sharpened * (1 + pores[..., None]), 0, 255).astype(np.uint8)
     ).rotate(turn, Image.Resampling.BICUBIC)
@@ -167,6 +167,12 @@ def test_texture_follows_the_skin_and_not_the_face(facequal, collins, toy_matche
     assert table["decision"].to_list() == ["same", "lookalike", "lookalike"], table[
         "reason"
     ].to_list()
+    Path("twins.csv").write_text("path,subject,twin\nin/a.png,x,y\nin/b.png,x,y\nin/c.png,y,x\n")
+    done = facequal(
+        "evaluate", "twins", "s.csv", "--subjects", "twins.csv", "--threshold", 0.9, "--json"
+    )
+    decisions = json.loads(done.out)["matchers"]["s"]["decisions"]
+    assert decisions["mated"]["same"] == decisions["unknown"]["lookalike"] == 1
     same = json.loads(facequal("compare", "in/a.png", "in/b.png", *options, "--json").out)
     assert (same["decision"], same["texture_score"]) == ("same", table["texture_score"][0])
     assert (

@@ -33,7 +33,7 @@ _SMALL_IN_TILE = 0.06
 # Logistic weights for Sighting.evidence, from `python -m training.detection`.
 _WEIGHTS = np.array([1.27, 0.97, 0.22, 0.44, -1.55])
 _PRIOR = -1.6  # faces are far rarer among candidates in use than in the fitted sample
-_TURNED_PENALTY = 2.0  # most pictures are upright, and three more views give three more mirages
+_EXTRA_VIEW_PENALTY = 2.0  # turned views, and tiles of a faceless picture, multiply the mirages
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,17 +115,19 @@ class _Scan:
                 hints = hints[((hints < low) | (hints > high)).any(axis=1)]
             centres = centres[np.unique(abs(hints[:, None] - centres).max(axis=2).argmin(axis=1))]
         for centre in centres:
-            self._search(FULL_RANGE, centre, side, _MIN_TILE_LOGIT)
+            self._search(FULL_RANGE, centre, side, tile=True)
 
     def _search(
-        self, detector: Detector, centre: Array, side: float, least: float = _MIN_LOGIT
+        self, detector: Detector, centre: Array, side: float, *, tile: bool = False
     ) -> None:
+        least = _MIN_TILE_LOGIT if tile else _MIN_LOGIT
+        doubt = _EXTRA_VIEW_PENALTY if self._turn or (tile and not self.settled) else 0
         for candidate in detector.detect(self._image, centre, side, self._turn, least):
             corners = candidate.centre + np.array([[-0.5], [0.5]]) * candidate.side
             known = (face for face in self.faces if face.sure)
             if candidate.side < _MIN_FACE_PIXELS or _coincides(corners, known):
                 continue
-            if (face := _examine(self._image, candidate, self._turn)) is not None:
+            if (face := _examine(self._image, candidate, self._turn, doubt)) is not None:
                 self.faces = _distinct([*self.faces, face])
 
 
@@ -137,7 +139,7 @@ def _tile_centres(size: Array, side: float) -> Iterator[Array]:
     return (np.array([x, y]) - 0.5 for y in axes[1] for x in axes[0])
 
 
-def _examine(image: Pyramid, candidate: Candidate, turn: float) -> Sighting | None:
+def _examine(image: Pyramid, candidate: Candidate, turn: float, doubt: float) -> Sighting | None:
     """Ask the mesh network; unless it is sure, also a close-up and the appearance network."""
 
     def tilt(seen: Candidate) -> float:
@@ -147,23 +149,23 @@ def _examine(image: Pyramid, candidate: Candidate, turn: float) -> Sighting | No
     if candidate.logit > 0:
         meshes.append(fit_mesh(image, candidate.centre, candidate.side, candidate.angle))
         if meshes[0].presence > _SURE_PRESENCE:
-            return Sighting(meshes[0], (), _sure_logit(meshes[0], turn), tilt(candidate) < 50)
+            return Sighting(meshes[0], (), _sure_logit(meshes[0]) - doubt, tilt(candidate) < 50)
     close = _close_up(image, candidate)
     if close is None or candidate.logit + 1.5 * close.logit < _HOPELESS:
         return None
     meshes.append(fit_mesh(image, close.centre, close.side, close.angle))
     mesh = max(meshes, key=lambda each: each.presence)
     if mesh.presence > _SURE_PRESENCE:
-        return Sighting(mesh, (), _sure_logit(mesh, turn), tilt(close) < 50)
+        return Sighting(mesh, (), _sure_logit(mesh) - doubt, tilt(close) < 50)
     likeness = min(look(image, mesh).score("face"), _MOST_LIKENESS)
     evidence = (candidate.logit, close.logit, mesh.presence, likeness, 1.0)
-    logit = float(_WEIGHTS @ evidence) + _PRIOR - (_TURNED_PENALTY if turn else 0)
+    logit = float(_WEIGHTS @ evidence) + _PRIOR - doubt
     sure = close.logit >= _SURE_CLOSE_UP and logit > _SURE_LOGIT and tilt(close) < 25
     return Sighting(mesh, evidence, logit, sure)
 
 
-def _sure_logit(mesh: Mesh, turn: float) -> float:
-    return 6 + 0.45 * mesh.presence - (_TURNED_PENALTY if turn else 0)
+def _sure_logit(mesh: Mesh) -> float:
+    return 6 + 0.45 * mesh.presence
 
 
 def _close_up(image: Pyramid, candidate: Candidate) -> Candidate | None:

@@ -25,6 +25,7 @@ GATE = Profile(
         Limit("HeadPoseYaw", -25, 25),
     ),
 )
+DECISIONS = ("same", "lookalike", "different", "undetermined")
 MAX_POSE_DIFFERENCE = 15
 LOOKALIKE_BELOW, SAME_FROM = 4.2, 4.5
 

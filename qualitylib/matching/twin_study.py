@@ -10,9 +10,9 @@ from qualitylib.errors import InputError
 from qualitylib.evaluation import twins as measures
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.matcher import failure_to_enrol
-from qualitylib.evaluation.statistics import spearman
+from qualitylib.evaluation.statistics import share, spearman
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
-from qualitylib.matching.second_stage import GATE, gate_fault
+from qualitylib.matching.second_stage import DECISIONS, GATE, gate_fault
 from qualitylib.tables.algorithms import by_image
 from qualitylib.tables.qualities import Qualities
 from qualitylib.tables.scores import ScoreFile
@@ -34,6 +34,7 @@ class Studied:
     auc: dict[str, dict[str, float]]
     distributions: dict[str, dict[str, list[float]]]
     by_quality: list[dict[str, float]]
+    decisions: dict[str, dict[str, float]]
     correlation: dict[str, float] = field(default_factory=dict)
 
 
@@ -52,7 +53,14 @@ def _observers(file: ScoreFile) -> Iterator[tuple[str, ScoreFile]]:
         return
     names = file.table.text(column)
     for name in names.unique(maintain_order=True):
-        yield name, replace(file, scores=file.scores[(names == name).to_numpy()])
+        yield (
+            name,
+            replace(
+                file,
+                scores=file.scores[(names == name).to_numpy()],
+                table=file.table.filter(names == name),
+            ),
+        )
 
 
 def study(
@@ -130,7 +138,29 @@ def _study_one(
         measures.aucs_by_view(twins),
         measures.distributions_by_age(twins, file.sign),
         by_quality,
+        _decisions(file, twins, subjects),
     )
+
+
+def _decisions(
+    file: ScoreFile, twins: measures.TwinSet, subjects: Subjects
+) -> dict[str, dict[str, float]]:
+    """For a table from `match --texture`: the share of each decision in each class."""
+    if (
+        file.table is None
+        or not isinstance(file.scores, Comparisons)
+        or not (column := file.table.find("decision"))
+    ):
+        return {}
+    gone = subjects.excluded[file.rows_in(subjects.paths, subjects.path)]
+    made = file.table.text(column).to_numpy()[
+        ~gone[file.scores.reference] & ~gone[file.scores.probe]
+    ]
+    classes = {name: rows for name, rows in twins.classes().items() if rows.any()}
+    return {
+        name: {each: share(made[rows] == each) for each in DECISIONS}
+        for name, rows in classes.items()
+    }
 
 
 def _correlation(observer: Studied, machine: Studied, subjects: Subjects) -> float:

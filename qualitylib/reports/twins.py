@@ -5,6 +5,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from qualitylib.evaluation.twins import TWIN_KINDS, Contradiction, TwinRates
+from qualitylib.matching.second_stage import DECISIONS
 from qualitylib.matching.twin_study import Studied
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import boxes, distributions, legend
@@ -134,6 +135,12 @@ def _grids(found: Mapping[str, Studied], machines: Mapping[str, TwinRates]) -> I
         for other, value in each.correlation.items()
     ]
     yield Grid("Observers and algorithms", ["Observer", "Matcher", "Spearman"], rows)
+    rows = [
+        [name, kind, *(number(v, 3) for v in shares.values())]
+        for name, each in found.items()
+        for kind, shares in each.decisions.items()
+    ]
+    yield Grid("Decisions with skin texture", ["Matcher", "Class", *DECISIONS], rows)
     rows = [
         [name, *(number(v, 3) for v in step.values())]
         for name, each in found.items()
