@@ -63,6 +63,19 @@ def detections(split: str) -> Iterator[Figure]:
         )
 
 
+def masks_found(split: str) -> Iterator[Figure]:
+    chosen, truth = labelled(split, "medical_masks", "face_mask", ["worn"], ["none"])
+    covered = column(chosen, "NoseMouthOcclusion")
+    found = ~np.isnan(covered)
+    yield estimate("Face found, medical_masks", np.mean, found)
+    yield estimate(
+        "NoseMouthOcclusion, AUC on those that were found",
+        presence_auc,
+        covered[found],
+        truth[found],
+    )
+
+
 def lips_and_light(split: str) -> Iterator[Figure]:
     def length(row: Row, *ends: str) -> float:
         return math.dist(*(named_point(row, end) for end in ends))
@@ -107,7 +120,10 @@ def pasted_errors(row: Row) -> list[list[float]]:
 
 def shares(split: str) -> Iterator[Figure]:
     frontal = [v for v in scored("london", split) if v["view"] == "front"]
-    errors = np.array(parallel(pasted_errors, frontal)).mean(axis=1)
+    every = np.array(parallel(pasted_errors, frontal))
+    errors, missed = every.mean(axis=1), (every == 1).all(axis=2)
+    yield estimate("Face missed under a pasted occluder", np.mean, missed, people=people(frontal))
+    yield estimate("Mean error of the five shares where it was found", np.mean, every[~missed])
     for name, error in zip(ZONES, errors.T, strict=True):
         yield estimate(
             f"{name} error, pasted occluders", np.mean, error, people=people(frontal), at_most=0.05
@@ -152,5 +168,5 @@ def by_group(split: str) -> str:
 
 
 def run(split: str = "test") -> str:
-    figures = [*detections(split), *lips_and_light(split), *shares(split)]
+    figures = [*detections(split), *masks_found(split), *lips_and_light(split), *shares(split)]
     return f"{figure_table(figures)}\n\n{by_group(split)}"

@@ -29,7 +29,7 @@ from qualitylib.predictor import training
 from qualitylib.predictor.features import value_matrix
 from qualitylib.predictor.samples import FOLDS, Samples, term_for
 from qualitylib.predictor.scalar import shipped_scalar
-from training.datasets import SHARED, parallel, remembered
+from training.datasets import SHARED, Row, parallel, remembered, rows
 from training.identities import MEASURED, Seen, seen, values
 from training.unified import expected, fit_q, published_pairs, training_faces
 
@@ -89,8 +89,18 @@ def against_peers(
 dlib_matcher = cache(partial(load_matcher, "dlib"))
 
 
-def dlib_template(file: str) -> Array:
-    return dlib_matcher().template(Assessor(subject="central").faces(file)[0])
+def dlib_template(row: Row) -> Array | None:
+    faces = Assessor(subject="central").faces(row["file"])
+    return dlib_matcher().template(faces[0]) if faces else None
+
+
+def dlib_templates(name: str) -> dict[str, Array]:
+    def make() -> dict[str, Array]:
+        test = rows(name, "test")
+        made = zip(test, parallel(dlib_template, test), strict=True)
+        return {row["path"]: each for row, each in made if each is not None}
+
+    return remembered(f"dlib_{name}", make)
 
 
 def unified() -> Iterator[tuple[Figure, list[str]]]:
@@ -125,10 +135,8 @@ def unified() -> Iterator[tuple[Figure, list[str]]]:
             rule,
             None,
         )
-        files = [face.row["file"] for face in test]
-        templates = np.array(
-            remembered(f"dlib_{name}", lambda files=files: parallel(dlib_template, files))
-        )
+        made = dlib_templates(name)
+        templates = np.array([made.get(face.row["path"], np.zeros(128)) for face in test])
         scores = -np.linalg.norm(templates[pairs.reference] - templates[pairs.probe], axis=1)
         yield against_peers(
             f"{name}, shipped, dlib",

@@ -1,5 +1,6 @@
 """Array types and the few numerical helpers that every layer shares."""
 
+import math
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -18,7 +19,8 @@ def frozen(array: Array) -> Array:
 
 def sigmoid(value: Any, centre: float = 0.0, width: float = 1.0) -> Any:
     """The standard's S(x; c, w) = 1 / (1 + exp((c - x) / w)), in a form that cannot overflow."""
-    return 0.5 + 0.5 * np.tanh((value - centre) / (2 * width))
+    half = (value - centre) / (2 * width)
+    return 0.5 + 0.5 * (math.tanh(half) if isinstance(half, float) else np.tanh(half))
 
 
 def goodness(values: Array, best: float | Array) -> Array:

@@ -189,3 +189,31 @@ def test_fairness_command(facequal):
     assert run("--reasons", "colour,pose")["columns"]["colour or pose"]["rejection"]["gap"] == 1
     result = run("--columns", "q", "--threshold", 2)
     assert (result["columns"]["q"]["groups"]["y"]["mean"], result["unlabelled"]) == (4, 1)
+    assert (
+        "no reason is called 'Pose'"
+        in facequal(
+            "evaluate",
+            "fairness",
+            "v.csv",
+            "--groups",
+            "g.csv",
+            "--by",
+            "tone",
+            "--reasons",
+            "Pose",
+        ).err
+    )
+
+    Path("v.csv").write_text("path,Noise\n1,9\n2,9\n3,1\n4,1\n5,1\n")
+    Path("g.csv").write_text("path,tone\n1,Dark\n2,dark\n3,y\n4,y\n5,NA\n")
+    groups = run("--threshold", 5)["columns"]["Noise"]["rejection"]["groups"]
+    assert {name: each["rate"] for name, each in groups.items()} == {"Dark": 1, "y": 0}
+
+
+def test_stored_vectors_keep_their_people(facequal):
+    Path("m.csv").write_text(f"path,subject\n{HOPPER},a\n{PORTRAITS / 'collins.jpg'},b\n")
+    facequal("score", "m.csv", "-o", "v.csv")
+    assert (
+        len(read_rows(facequal("check", "--vectors", "v.csv", "--best", "--format", "csv").out))
+        == 2
+    )

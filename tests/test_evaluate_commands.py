@@ -200,3 +200,12 @@ def test_elements_against_truth(facequal):
     )["elements"]
     assert (result["HeadPoseYaw"]["mae"], result["HeadPoseYaw"]["missing"]) == (1, 1)
     assert result["SunGlassesPresent"]["confusion"] == [[1, 1], [0, 1]]
+
+
+def test_a_forgotten_distance_is_refused(facequal):
+    others = "".join(f"in/r0.jpg,in/p{n % 10}.jpg,{2 + n},0\n" for n in range(30))
+    write(
+        s_csv=SCORES + others, q_csv="path,q\n" + "".join(f"in/p{n}.jpg,{n}\n" for n in range(10))
+    )
+    assert "check --distance" in facequal("evaluate", "quality", "s.csv", "--quality", "q.csv").err
+    assert facequal("evaluate", "quality", "s.csv", "--quality", "q.csv", "--distance").status == 0

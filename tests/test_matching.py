@@ -100,3 +100,25 @@ def test_a_file_that_is_no_network(facequal):
         "not an ONNX network"
         in facequal("match", PORTRAITS, "--matcher", "bad.onnx", "-o", "s.csv").err
     )
+
+
+def test_equal_names_in_two_manifests_are_not_one_image(facequal, people, toy_matcher):
+    for folder, name in (("gallery", "1.jpg"), ("probes", "2.png")):
+        Path(folder).mkdir()
+        shutil.copy(f"people/hopper/old/{name}", f"{folder}/1.jpg")
+        Path(folder, "list.csv").write_text("path,subject\n1.jpg,hopper\n")
+    facequal(
+        "match",
+        "probes/list.csv",
+        "--against",
+        "gallery/list.csv",
+        "--top",
+        1,
+        "--matcher",
+        toy_matcher,
+        "-o",
+        "s.csv",
+    )
+    assert pl.read_csv("s.csv").select("reference", "probe", "mated").rows() == [
+        ("gallery/1.jpg", "1.jpg", 1)
+    ]

@@ -9,6 +9,7 @@ import pytest
 from conftest import FIXTURES, PORTRAITS
 from PIL import Image
 
+from qualitylib.degradation import pixels
 from qualitylib.evaluation.twins import Person, pair_twins
 from qualitylib.matching import texture
 
@@ -142,24 +143,25 @@ def test_the_real_pair(facequal):
     assert all(step["twin_fmr"] > 0.9 for step in result["matchers"]["twin_scores"]["by_quality"])
 
 
-def with_skin(collins, seed, turn=0):
-    """A large portrait with made-up pores."""
+def with_skin(portrait, seed, turn=0):
+    """A large portrait whose own skin is smoothed away, with made-up pores."""
     large = cv2.resize(
-        collins[30:210, 140:310], None, fx=4.5, fy=4.5, interpolation=cv2.INTER_CUBIC
+        portrait[90:380, 130:400], None, fx=1.7, fy=1.7, interpolation=cv2.INTER_CUBIC
     )
+    smooth = cv2.GaussianBlur(large, (0, 0), 3)
+    for window in (np.s_[155:195, 125:195], np.s_[150:190, 265:335], np.s_[305:340, 185:275]):
+        smooth[window] = large[window]  # eyes and mouth stay sharp
     pores = cv2.GaussianBlur(
-        np.random.default_rng(seed).normal(0, 0.16, large.shape[:2]), (0, 0), 1.2
+        np.random.default_rng(seed).normal(0, 0.1, large.shape[:2]), (0, 0), 0.9
     )
-    sharpened = cv2.addWeighted(large, 7, cv2.GaussianBlur(large, (0, 0), 1.5), -6, 0)
-    return Image.fromarray(
-        np.clip(sharpened * (1 + pores[..., None]), 0, 255).astype(np.uint8)
-    ).rotate(turn, Image.Resampling.BICUBIC)
+    skin = pixels.to_bytes(smooth * (1 + pores[..., None]))
+    return Image.fromarray(np.rot90(skin, turn))
 
 
-def test_texture_follows_the_skin_and_not_the_face(facequal, collins, toy_matcher):
+def test_texture_follows_the_skin_and_not_the_face(facequal, hopper, toy_matcher):
     Path("in").mkdir()
-    for name, (seed, turn) in {"a": (1, 0), "b": (1, 7), "c": (2, 0)}.items():
-        with_skin(collins, seed, turn).save(f"in/{name}.png")
+    for name, (seed, turn) in {"a": (1, 0), "b": (1, 1), "c": (2, 0)}.items():
+        with_skin(hopper, seed, turn).save(f"in/{name}.png")
     options = ["--matcher", toy_matcher, "--texture", "--threshold", 0.9]
     facequal("match", "in", *options, "--save-templates", "t.npz")
     facequal("match", "t.npz", *options, "-o", "s.csv")
@@ -177,7 +179,7 @@ def test_texture_follows_the_skin_and_not_the_face(facequal, collins, toy_matche
     assert (same["decision"], same["texture_score"]) == ("same", table["texture_score"][0])
     assert (
         "Decision: different"
-        in facequal("compare", "in/a.png", PORTRAITS / "hopper.jpg", *options).out
+        in facequal("compare", "in/a.png", PORTRAITS / "collins.jpg", *options).out
     )
     small = facequal("compare", PORTRAITS / "hopper.jpg", PORTRAITS / "hopper.jpg", *options).out
     assert all(

@@ -63,6 +63,8 @@ def check(
         return
     if bool(arguments) == bool(vectors):
         raise InputError("give images, or --vectors TABLE, but not both")
+    if output and layout != "text":
+        raise InputError("--format is for printing; the extension of -o chooses the file's format")
     Destinations(page=page)
     if output:
         writing.check_table_target(output, ["verdict", "reasons"], arguments or [str(vectors)])

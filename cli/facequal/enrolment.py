@@ -60,6 +60,8 @@ class Enrolment:
             note(f"{made.paths[row]}: {made.failures[row]}")
         rate = len(failed) / len(made)
         note(f"{source}: {len(failed)} of {len(made)} images failed to enrol (FTE {rate:.3g}).")
+        if 0 < (unnamed := int((made.subjects == "").sum())) < len(made):
+            note(f"{source}: {unnamed} images have no subject, so `mated` is empty for them.")
         return made
 
     def for_pairs(

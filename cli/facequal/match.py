@@ -1,5 +1,6 @@
 """facequal match"""
 
+import os
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
@@ -70,6 +71,10 @@ def match(
         raise InputError("--pairs goes with neither --against nor --top")
     if as_matrix and (pairs or top or texture):
         raise InputError("--pairs, --top and --texture give a table, not a matrix")
+    if threshold is not None and not texture:
+        raise InputError(
+            "--threshold only serves --texture; `facequal evaluate matcher` applies one"
+        )
     if running.resume and not save_templates:
         raise InputError("--resume needs --save-templates: no template is kept unasked")
     sources = [source, against or source]
@@ -79,7 +84,16 @@ def match(
         queries, listed = enrolment.for_pairs(source, pairs, key, save_templates)
     else:
         queries = enrolment.templates(source, save_templates)
-    targets = enrolment.templates(against) if against else queries
+    targets = queries
+    if against:
+        given, prefix = enrolment.templates(against), os.path.dirname(against) or "targets"
+        if (targets := plans.named_apart(queries, given, prefix)) is not given:
+            note(
+                "Other images have the same names in both sets, so the targets' start with "
+                f"{prefix}/."
+            )
+    if output and not pairs and targets is queries and len(queries) < 2:
+        raise InputError(f"{source} is one image: compare it --against others")
     if output and as_matrix:
         names = {"queries": queries.paths, "query_subjects": queries.subjects}
         names |= {"targets": targets.paths, "target_subjects": targets.subjects}

@@ -32,6 +32,8 @@ class Degrading:
         original = Original(load_image(item.source), self.cutouts, self.worn)
         stem, source = derived_name(item.path), printable(item.path)
         rows: list[Row] = []
+        if self.levels.keys() & {"occlusion", "side-light"}:
+            _ = original.face  # fail before any copy is written
         for kind, levels in self.levels.items():
             for level in levels:
                 damaged = degrade(original, kind, level, [self.seed, *stem.encode()])

@@ -1,6 +1,7 @@
 """Evidence on light and colour that does not follow skin tone."""
 
 import math
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -16,6 +17,7 @@ family = Family("Light and colour, for any skin tone")
 
 _GLARE_LEVEL, _GLARE_LIFT = 225, 30
 _HIGHLIGHT_SIDE = 128
+_WHITE_OVER_EYE = 1.2
 _GREY_CHROMA = 1.0
 
 
@@ -24,22 +26,17 @@ def percentile(shares: Array, share: float) -> int:
     return int(shares.cumsum().searchsorted(share))
 
 
-def _weakest_channel(rgb: Array) -> Array:
-    red, green, blue = cv2.split(rgb)
-    return cv2.min(cv2.min(red, green), blue)
-
-
-@family.element("EyeWhiteLevel", "levels", 170, between(70, 240, 8))
+@family.element("EyeWhiteLevel", "levels", 180, between(80, 240, 8))
 def eye_whites(face: Face) -> float:
-    """Grey level of the whites of the eyes, in the darker eye."""
+    """Level of the whites of the eyes, in their brightest channel and the darker eye."""
     if face.covered("EyesVisible") > 0.75:
         raise UnmeasurableError("the eyes cannot be seen")
     levels = []
     for outline in face.aligned.landmarks.lids:
         window = bounds(outline)
-        grey = cv2.cvtColor(face.aligned.pixels(window), cv2.COLOR_RGB2GRAY)
+        grey = reduce(cv2.max, cv2.split(face.aligned.pixels(window)))
         inside = filled(outline - [window[1].start, window[0].start], grey.shape[1::-1])
-        levels.append(percentile(histogram(grey, inside), 0.9))
+        levels.append(percentile(histogram(grey, inside), 0.95))
     return min(levels)
 
 
@@ -50,7 +47,7 @@ def exposure_level(face: Face) -> float:
     depth = max(min(image.width, image.height) // _HIGHLIGHT_SIDE, 1).bit_length() - 1
     highlights = percentile(histogram(cv2.cvtColor(image.level(depth), cv2.COLOR_RGB2GRAY)), 0.995)
     try:
-        return min(max(highlights, 1.4 * eye_whites(face)), 255)
+        return min(max(highlights, _WHITE_OVER_EYE * eye_whites(face)), 255)
     except UnmeasurableError:
         return highlights
 
@@ -69,7 +66,7 @@ def hot_spots(face: Face) -> float:
     skin, corner = face.visible_region.copy(), [part.start for part in aligned.window[::-1]]
     for outline in (*aligned.landmarks.lids, aligned.landmarks.outer_lips):
         cv2.fillPoly(skin, [np.rint(outline - corner).astype(np.int32)], 0)
-    shares = histogram(_weakest_channel(aligned.window_rgb), skin)
+    shares = histogram(reduce(cv2.min, cv2.split(aligned.window_rgb)), skin)
     # Glare has the light's colour, so it lifts even the weakest channel far above the skin's.
     median = percentile(shares, 0.5)
     return float(shares[max(_GLARE_LEVEL, median + _GLARE_LIFT) :].sum())

@@ -16,7 +16,7 @@ family = Family("Overall")
 _LEAST_POINTS, _MOST_NAMED = 2, 4
 
 
-def _values(face: Face, model: ScalarModel) -> Array:
+def _costs(face: Face, model: ScalarModel) -> Array:
     from qualitylib.elements import ELEMENTS  # which in turn holds this family
 
     values = np.full((1, len(model.terms)), np.nan)
@@ -25,7 +25,7 @@ def _values(face: Face, model: ScalarModel) -> Array:
         with contextlib.suppress(UnmeasurableError):
             native = element.native(face)
             values[0, place] = native if term.name == element.name else element.scalar(native)
-    return values
+    return np.asarray(model.costs(values)[0])
 
 
 def head_features(face: Face) -> Array:
@@ -33,8 +33,8 @@ def head_features(face: Face) -> Array:
 
 
 def _expected(face: Face, model: ScalarModel) -> float:
-    features = head_features(face) if len(model.head) else None
-    return float(model.expected(_values(face, model), features)[0])
+    face.costs[model] = costs = _costs(face, model)
+    return float(model.total(costs, head_features(face) if len(model.head) else None))
 
 
 @family.element(
@@ -57,7 +57,7 @@ def unified_from(model: ScalarModel) -> Element:
 def limiting(face: Face, expected: float, model: ScalarModel | None) -> tuple[tuple[str, int], ...]:
     """The elements that hold the scalar down most, each with the points that mending it gains."""
     model = model or shipped_scalar()
-    (costs,) = model.costs(_values(face, model))
+    costs = face.costs[model]
     gains = np.rint(model.scalar(expected + costs) - model.scalar(expected))
     worst = np.argsort(-costs)[:_MOST_NAMED]
     return tuple((model.terms[t].name, int(gains[t])) for t in worst if gains[t] >= _LEAST_POINTS)

@@ -52,6 +52,7 @@ class Face:
     box: Box
     boxes: tuple[Box, ...]
     natives: dict[str, float] = field(default_factory=dict, repr=False)  # elements share them
+    costs: dict[object, Array] = field(default_factory=dict, repr=False)  # by unified model
 
     @cached_property
     def mesh(self) -> Mesh:

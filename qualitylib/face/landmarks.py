@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, fields
+from functools import cached_property
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from qualitylib.images.sampling import transform
 
 # Mean ratios of marked lengths to the networks', on the fit half of the London set.
 _CHIN_STRETCH = 1.005
-_EYE_SPREAD = 0.979
+_EYE_SPREAD = 1.004
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,12 +37,10 @@ class Landmarks:
     @classmethod
     def from_mesh(cls, points: Array, eyes: Eyes) -> "Landmarks":
         flat, lids = points[:, :2], eyes.lids
-        centres = (flat[indices.EYE_CORNERS].mean(axis=1) + lids[:, CORNERS].mean(axis=1)) / 2
+        centres = lids[:, CORNERS].mean(axis=1)
         middle = centres.mean(axis=0)
-        # Gaze moves both pupils alike, so their distance is a third reading of the eyes'.
-        spread = (2 * (centres - middle) + eyes.pupils - eyes.pupils.mean(axis=0)) / 3
         return cls(
-            eye_centres=middle + _EYE_SPREAD * spread,
+            eye_centres=middle + _EYE_SPREAD * (centres - middle),
             lids=lids,
             nose_tip=flat[indices.NOSE_TIP],
             nose=flat[indices.NOSE],
@@ -55,27 +54,27 @@ class Landmarks:
     def transformed(self, matrix: Array) -> "Landmarks":
         return Landmarks(*(transform(matrix, getattr(self, f.name)) for f in fields(self)))
 
-    @property
+    @cached_property
     def eye_midpoint(self) -> Array:
         """The standard's m."""
-        return np.asarray((self.eye_centres[0] + self.eye_centres[1]) / 2)
+        return frozen((self.eye_centres[0] + self.eye_centres[1]) / 2)
 
-    @property
+    @cached_property
     def eye_distance(self) -> float:
         """The standard's D: between the eye centres, as seen in the image."""
         return math.dist(*self.eye_centres)
 
-    @property
+    @cached_property
     def eye_chin_distance(self) -> float:
         """The standard's T."""
         return math.dist(self.eye_midpoint, self.chin)
 
-    @property
+    @cached_property
     def eye_mouth_distance(self) -> float:
         """The standard's E."""
         return math.dist(self.eye_midpoint, self.inner_lips[:, 1].mean(axis=0))
 
-    @property
+    @cached_property
     def five_points(self) -> Array:
         """Eyes, nose tip and mouth corners, on which faces are aligned."""
-        return np.vstack([self.eye_centres, self.nose_tip, self.mouth_corners])
+        return frozen(np.vstack([self.eye_centres, self.nose_tip, self.mouth_corners]))

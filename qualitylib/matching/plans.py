@@ -1,5 +1,6 @@
 """Which templates meet which: all, listed pairs or the best few. Rows come a block at a time."""
 
+import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -12,6 +13,7 @@ from qualitylib.matching.templates import Templates
 from qualitylib.tables.joining import keys_of, places_in
 
 FORMAT = 1  # of comparison tables, in their `version` column
+_ROUNDING = 1e-3  # how far one image's template can differ between machines
 _BLOCK_CELLS = 500_000
 
 
@@ -34,6 +36,20 @@ def _row_blocks(queries: Templates, targets: Templates) -> Iterator[tuple[Array,
 
 def _same_image(queries: Templates, targets: Templates) -> Array:
     return places_in(*(keys_of(pl.Series(side.paths)) for side in (queries, targets)))
+
+
+def named_apart(queries: Templates, targets: Templates, prefix: str) -> Templates:
+    """The targets, under `prefix` if a query has the name of one that is another image.
+
+    Two manifests may each list a 1.jpg, and equal names would pass for self-idents.
+    """
+    same = _same_image(queries, targets)
+    rows = np.flatnonzero(same >= 0)
+    if (abs(queries.vectors[rows] - targets.vectors[same[rows]]) > _ROUNDING).any():
+        return replace(
+            targets, paths=np.array([posixpath.join(prefix, path) for path in targets.paths])
+        )
+    return targets
 
 
 def full_matrix(queries: Templates, targets: Templates) -> Array:

@@ -19,7 +19,7 @@ GATE = Profile(
     "texture",
     (
         Limit("InterEyeDistance", min=120),
-        Limit("Sharpness", min=0.33),
+        Limit("Sharpness", min=0.38),
         Limit("CompressionArtifacts", min=0.5),
         Limit("Noise", max=5),
         Limit("HeadPoseYaw", -25, 25),

@@ -79,6 +79,10 @@ def study(
     spare, found = iter(controls), {}
     for file, human in zip(files, rated, strict=True):
         control = None if human else next(spare, None)
+        if control and control.sign != file.sign:
+            raise InputError(
+                f"of {file.path} and {control.path}, one holds distances and one does not"
+            )
         for name, own in _observers(file):
             if name in found:
                 raise InputError(f"two matchers are called {name!r}: rename a file")

@@ -11,7 +11,7 @@ import numpy as np
 
 from qualitylib.arrays import Array
 from qualitylib.assessor import assess
-from qualitylib.errors import ImageError
+from qualitylib.errors import ImageError, InputError
 from qualitylib.images.decode import ImageSource
 from qualitylib.models import FOLDER
 from qualitylib.predictor import storage
@@ -64,6 +64,8 @@ class Predictor:
         self, matrix: Array, first: Array, second: Array, threshold: float | None = None
     ) -> dict[str, Array]:
         """Columns for pairs of rows. A pair with an image that has no values gets NaN."""
+        if threshold is not None and np.isnan(threshold):
+            raise InputError("the threshold is not a number")
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK))
         features = (
             pair_features(self.terms, matrix[first[rows]], matrix[second[rows]]) for rows in blocks

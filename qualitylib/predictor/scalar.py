@@ -45,10 +45,11 @@ class ScalarModel:
         return np.column_stack([-np.diff(self.penalties[:, :-1], axis=1), self.penalties[:, -1]])
 
     def expected(self, matrix: Array, features: Array | None = None) -> Array:
-        score = self.best_case - self.costs(matrix).sum(axis=1)
-        return np.asarray(
-            score if features is None or not len(self.head) else score + features @ self.head
-        )
+        return self.total(self.costs(matrix), features)
+
+    def total(self, costs: Array, features: Array | None) -> Array:
+        head = features @ self.head if features is not None and len(self.head) else 0
+        return np.asarray(self.best_case - costs.sum(axis=-1) + head)
 
     def scalar(self, expected: float | Array) -> Array:
         return np.asarray(np.interp(expected, self.scale, np.arange(101)))

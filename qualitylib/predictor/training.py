@@ -80,6 +80,7 @@ def _grow(features: Array, scores: Array, monotone: Sequence[int], seed: int) ->
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
         "monotone_constraints": list(monotone),
+        "num_threads": 0 if large else 1,  # on little data, threads only wait for each other
         "deterministic": True,
         "force_col_wise": True,
         "seed": seed,

@@ -16,7 +16,7 @@ from qualitylib.evaluation.matcher import (
     fnmr_interval,
     matcher_accuracy,
 )
-from qualitylib.evaluation.thresholds import ThresholdRule
+from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import distributions, legend, log_axis, thinned
 from qualitylib.tables.scores import ScoreFile
@@ -67,7 +67,7 @@ def matcher_report(
         return _candidate_report(file, rule)
     raw = matcher_accuracy(file.scores.blocks(), rule, file.sign)
     variants = {"Raw": raw}
-    interval = fnmr_interval(file.calibration(raw.rule), file.subjects)
+    interval = fnmr_interval(Calibration(file.scores, raw.rule.signed(file.sign)), file.subjects)
     failures, images = failure_to_enrol(file.scores, len(file.paths))
     fte = failures / images if file.named else np.nan
     data = plain_data(raw) | {"fnmr_interval": interval, "fte": fte, "ignored": file.ignored}
@@ -134,8 +134,8 @@ def _candidate_report(file: ScoreFile, rule: ThresholdRule) -> Report:
         "search": found,
     }
     conclusions = [
-        f"A mate comes first in {number(found['cmc'][1], 3)} of the searches that have one.",
-        "These are candidate lists, which give no verification rates.",
+        f"A mate comes first in {found['cmc'][1]:.1%} of the searches that have one.",
+        "The column `rank` makes these candidate lists, which give no verification rates.",
     ]
     return Report(f"Searches: {file.path.name}", conclusions, plots, grids, _METHOD[-1:], data)
 

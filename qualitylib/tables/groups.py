@@ -8,12 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from qualitylib.arrays import Array, goodness
+from qualitylib.compliance.advice import REASONS
 from qualitylib.errors import InputError
 from qualitylib.evaluation.fairness import worst_share
 from qualitylib.tables.algorithms import declared_best, default_columns
-from qualitylib.tables.joining import Key, join
+from qualitylib.tables.joining import Key, join, places_in
 from qualitylib.tables.qualities import read_image_table, read_qualities
-from qualitylib.tables.reading import Table
+from qualitylib.tables.reading import MISSING, Table
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +38,22 @@ def read_grouped(
     below: float | None,
     reasons: Sequence[str],
 ) -> Grouped:
-    """Values are rejected `below` a threshold, or else their worst `share` is.
+    """Values that are worse than `below` are rejected, or else their worst `share` is.
 
     A table of verdicts is judged on them, unless `columns` are named.
     """
     (table, paths), (described, held) = read_image_table(path), read_image_table(labels)
     rows = join(paths, held, key, (path, labels))
-    groups = np.where(rows >= 0, described.text(described.require(by)).to_numpy()[rows], "")
+    names = described.text(described.require(by))
+    folded = names.str.to_lowercase()  # "black" and "Black" are one group, and "NA" is none
+    spellings = names.to_numpy()[places_in(folded, folded)]
+    groups = np.where(
+        (rows >= 0) & ~folded.is_in([word for word in MISSING if word != "none"]).to_numpy()[rows],
+        spellings[rows],
+        "",
+    )
+    if not (groups != "").any():
+        raise InputError(f"no image of {path} has a group in the column {by!r} of {labels}")
     kept, subject = groups != "", described.find("subject")
     subjects = None
     if subject and (described.text(subject) != "").all():
@@ -62,8 +72,13 @@ def read_grouped(
     for name in map(qualities.require, columns) if columns else default_columns(qualities):
         header, best = qualities.headers[name], declared_best(qualities, name)
         values[header] = own = qualities.values[name][kept]
-        quality = goodness(own, math.inf if best is None else best)
-        rejections[header] = worst_share(quality, share) if below is None else ~(own >= below)
+        best = math.inf if best is None else best
+        quality = goodness(own, best)
+        rejections[header] = (
+            worst_share(quality, share)
+            if below is None
+            else ~(quality >= goodness(np.array(below), best))
+        )
     return Grouped(groups[kept], subjects, values, rejections, int((~kept).sum()))
 
 
@@ -76,11 +91,15 @@ def _from_verdicts(table: Table, together: Sequence[str]) -> dict[str, Array]:
     rules = {"reject": verdicts == "reject", "not accepted": verdicts != "accept"}
     if together or table.find("reasons"):
         listed = table.text(table.require("reasons")).str.extract_all(r"\w+")
+        found = listed.explode().drop_nulls().unique().sort()
+        if unknown := set(together) - {*REASONS, *found}:
+            raise InputError(
+                f"no reason is called {unknown.pop()!r}; there are {', '.join(REASONS)}"
+            )
         if together:
             rules = {
                 " or ".join(together): listed.list.set_intersection(list(together)).list.len() > 0
             }
         else:
-            found = listed.explode().drop_nulls().unique().sort()
             rules |= {reason: listed.list.contains(reason) for reason in found}
     return {name: hits.to_numpy() for name, hits in rules.items()}

@@ -19,7 +19,7 @@ LINE = "\0line"  # a column of our own: where in the file each row stood
 
 _SEPARATORS = ",;\t|"
 _HEADER_WITHIN_LINES = 50
-_MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"]
+MISSING = ["", "na", "n/a", "#n/a", "nan", "-nan", "null", "none", "-"]
 _FLAGS = dict.fromkeys(["1", "1.0", "1,0", "true", "yes", "y"], 1.0)
 _FLAGS |= dict.fromkeys(["0", "0.0", "0,0", "false", "no", "n"], 0.0)
 _PLAIN_NUMBER = r"^(-?(0|[1-9]\d{0,14})([.,]\d+)?([eE][-+]?\d+)?)?$"
@@ -89,7 +89,7 @@ class Table:
             cells = self.text(column).str.replace("−", "-", literal=True)
             self._refuse_unclear_commas(column, cells)
             values = cells.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-            missing = cells.str.to_lowercase().is_in(_MISSING)
+            missing = cells.str.to_lowercase().is_in(MISSING)
             self.refuse(values.is_null() & ~missing, column, "is not a number")
         return values.fill_null(np.nan).to_numpy()
 
@@ -108,7 +108,7 @@ class Table:
         """1.0 for true or yes, 0.0 for false or no; NaN where missing."""
         cells = self.text(column).str.to_lowercase()
         values = cells.replace_strict(_FLAGS, default=None, return_dtype=pl.Float64)
-        self.refuse(values.is_null() & ~cells.is_in(_MISSING), column, "is neither 1 nor 0")
+        self.refuse(values.is_null() & ~cells.is_in(MISSING), column, "is neither 1 nor 0")
         return values.fill_null(np.nan).to_numpy()
 
     def _refuse_unclear_commas(self, column: str, cells: pl.Series) -> None:

@@ -64,6 +64,15 @@ class ScoreFile:
         calibration = Calibration(self.scores, rule.signed(self.sign))
         if not len(calibration.mated):
             raise InputError(f"{self.path} has no mated comparisons")
+        block = next(self.scores.blocks())
+        mated, others = (
+            s[np.isfinite(s)]
+            for s in (calibration.mated.scores, block.scores[~block.mated][:100_000])
+        )
+        if len(mated) and len(others) > 20 and np.median(mated) < np.quantile(others, 0.1):
+            raise InputError(
+                f"in {self.path}, mated scores are far worse than non-mated ones: check --distance"
+            )
         return calibration
 
     def rows_in(self, held: pl.Series, file: Path, needed: Array | None = None) -> Array:
@@ -109,7 +118,8 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
     paths, reference, probe = number_images(*names)
 
     subjects, captures = _described(paths, source.metadata, source.key, table.path)
-    people = [table.find(*aliases) for aliases in _SUBJECTS]
+    named = (table.find(*aliases) for aliases in _SUBJECTS)
+    people = [each if each and (table.text(each) != "").any() else None for each in named]
     if (flag := table.find(*MATED)) and not np.isnan(flags := table.flags(flag)).all():
         table.refuse(np.isnan(flags), flag, "is empty")
         mated = flags == 1
@@ -143,7 +153,7 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
     ).select(pl.struct(pl.all()).is_first_distinct())
     kept = first.to_series().to_numpy() & (captures[reference] != captures[probe])
     has_mate = None
-    if table.find("rank"):
+    if (rank := table.find("rank")) and _starts_at_one(table.numbers(rank), probe):
         has_mate = np.zeros(len(paths), bool)
         if known := table.find("has_mate"):
             has_mate[probe] = table.flags(known) == 1
@@ -160,6 +170,11 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
         has_mate=has_mate,
         table=table.filter(kept),
     )
+
+
+def _starts_at_one(ranks: Array, probe: Array) -> bool:
+    """Whether a column `rank` numbers each probe's candidates, and not something else."""
+    return len(np.unique(probe[ranks == 1])) == len(np.unique(probe))
 
 
 def _described(

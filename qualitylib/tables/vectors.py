@@ -20,7 +20,7 @@ def vector_columns(elements: Iterable[Element]) -> Columns:
         columns[element.name] = int if element.unit == "count" else float
         if element.mapping:
             columns[f"{element.name}.scalar"] = int
-    return columns | {"boxes": str, "unmeasured": str, "limiting": str}
+    return columns | {"boxes": str, "unmeasured": str, "limiting": str, "subject": str}
 
 
 def to_row(path: str, result: Assessment) -> Row:

@@ -72,6 +72,8 @@ def stored_vectors(path: Path, profile: Profile) -> tuple[Columns, Iterator[Row]
     ).to_series()
     texts = ("status", "reason", "version", "subject", "boxes", "unmeasured", "limiting")
     given = {name: table.text(column) for name in texts if (column := table.find(name))}
+    if "status" in given:
+        given["status"] = given["status"].str.to_lowercase()
     frame = frame.with_columns(path=stored.paths, face=0, **({"status": status} | given))
     return frame.schema.to_python(), frame.iter_rows(named=True)
 

@@ -21,7 +21,7 @@ def fairness(
         float, Option(min=0, max=1, metavar="SHARE", help="Reject this share of the worst values.")
     ] = 0.1,
     threshold: Annotated[
-        float | None, Option(metavar="T", help="Reject the values below T instead.")
+        float | None, Option(metavar="T", help="Reject the values worse than T instead.")
     ] = None,
     reasons: Annotated[
         str | None, Option(metavar="A,B", help="Count the verdicts that list any of these.")
