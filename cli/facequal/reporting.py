@@ -35,6 +35,11 @@ class Destinations:
         from qualitylib.reports.html import page
         from qualitylib.reports.plots import render
 
+        # Files first, since a closed pipe ends the command.
+        if self.page:
+            save(self.page, page(report).encode())
+        if self.plot:
+            save(self.plot, render(report.plots, self.plot.suffix[1:].lower()))
         if self.as_json:
             print_json(report.data)
         else:
@@ -42,10 +47,6 @@ class Destinations:
             for grid in (grid for grid in report.grids if not grid.detail):
                 print(f"\n{safe(grid.title)}")
                 show_table(grid.header, grid.rows, right=range(1, len(grid.header)))
-        if self.page:
-            save(self.page, page(report).encode())
-        if self.plot:
-            save(self.plot, render(report.plots, self.plot.suffix[1:].lower()))
 
 
 def print_json(data: Any) -> None:

@@ -231,4 +231,4 @@ def rates_as_images_go(
             share(pairs.scores[kept & pairs.mated] < threshold),
         )
         rows.append({"rejected": share(gone[present]), "twin_fmr": fmr, "fnmr": fnmr})
-    return rows
+    return list({row["rejected"]: row for row in rows}.values())  # small sets repeat a step

@@ -82,7 +82,7 @@ def heat_map(axes: "Axes", values: Array, rows: Sequence[str], columns: Sequence
     for (row, column), value in np.ndenumerate(values):
         if not math.isnan(value) and values.size <= 150:
             colour = "white" if value > 0.6 * np.nanmax(values) else "black"
-            text = f"{value:.0f}" if value == int(value) else f"{value:.2f}"
+            text = f"{value:.0f}" if value == int(value) else f"{value:.3f}"
             axes.text(column, row, text, ha="center", va="center", color=colour, size=9)
 
 
