@@ -24,9 +24,6 @@ from training.teacher import UNKNOWN
 from training.teacher_features import DEVIATION, MEAN, faces
 
 VIEW, CELLS = (VIEW_SIZE, VIEW_SIZE), (MAP_SIZE, MAP_SIZE)
-# Name, steps, learning rate, and the shares of pasted occluders and of extra studio portraits.
-# The second phase sharpens the masks' edges, which only pasted occluders give exactly.
-PHASES = (("appearance", 4400, 2.5e-3, (0.4, 0)), ("appearance_edges", 2000, 1.3e-3, (0.72, 0.12)))
 FLAG_COUNT = 5  # the first SCORES are yes or no; the rest are numbers
 # The matcher teaches on open sets only, so the identity sets stay a fair test of the unified score.
 MATCHER_SETS = ("fairface", "fairface_attributes", "london", "pointing04", "medical_masks")
@@ -80,9 +77,7 @@ def examples() -> list[Example]:
     return made
 
 
-def draw(
-    example: Example, textures: list[Array], pasting: float, random: np.random.Generator
-) -> tuple:
+def draw(example: Example, textures: list[Array], random: np.random.Generator) -> tuple:
     crop, matrix = example.crop, composites.framing(VIEW_SIZE, random)
     rgb, marks = cv2.warpAffine(crop.rgb, matrix, VIEW), crop.marks.transformed(matrix)
     inside = cv2.warpAffine(crop.inside.view(np.uint8), matrix, VIEW)
@@ -103,9 +98,7 @@ def draw(
     glasses, sunglasses, covered = example.flags[:3]
     neutral, untouched = example.neutral, True
 
-    if random.random() < pasting * (
-        1 if np.isnan(neutral) or pasting > 0.5 else 0.625
-    ) and not np.isnan(glasses):
+    if random.random() < (0.4 if np.isnan(neutral) else 0.25) and not np.isnan(glasses):
         pasted = composites.occlude(rgb, marks, textures, random)
         rgb, opacity, untouched = pasted.rgb, _cells(pasted.opacity), False
         maps[..., 0] += (1 - maps[..., 0]) * opacity
@@ -231,36 +224,20 @@ def main() -> None:
     ]  # fmt: skip
     chances = np.cumsum(sum(share * members / members.sum() for members, share in shares))
 
-    studio = np.flatnonzero(sets == "london")
-
-    def sample(pasting: float, studio_share: float, random: np.random.Generator) -> tuple:
+    def sample(random: np.random.Generator) -> tuple:
         if random.random() < 0.08:
             return draw_faceless(faceless[random.integers(len(faceless))], random)
-        index = np.searchsorted(chances, random.random() * chances[-1])
-        if studio_share and random.random() < studio_share:
-            index = random.choice(studio)
-        return draw(every[index], faceless, pasting, random)
+        return draw(
+            every[np.searchsorted(chances, random.random() * chances[-1])], faceless, random
+        )
 
     network = AppearanceNetwork()
     learning = {name: p for name, p in network.named_parameters() if p.requires_grad}
-    for name, steps, rate, mixture in PHASES:
-        groups = [
-            {
-                "params": [p for n, p in learning.items() if n.startswith("stages")],
-                "lr": 0.32 * rate,
-            },
-            {"params": [p for n, p in learning.items() if not n.startswith("stages")]},
-        ]
-        train(
-            name,
-            network,
-            partial(sample, *mixture),
-            loss,
-            steps=steps,
-            batch=32,
-            rate=rate,
-            groups=groups,
-        )
+    groups = [
+        {"params": [p for name, p in learning.items() if name.startswith("stages")], "lr": 8e-4},
+        {"params": [p for name, p in learning.items() if not name.startswith("stages")]},
+    ]
+    train("appearance", network, sample, loss, steps=4400, batch=32, rate=2.5e-3, groups=groups)
     export(network, (*VIEW, 3), FOLDER / "appearance.onnx")
 
 

@@ -33,9 +33,9 @@ ELEMENT_NAMES = [
 ]
 TERMS = tuple(term_for(name, ELEMENTS[name].best) for name in ELEMENT_NAMES)
 # London's pairs come from one sitting, which flatters them; they set the top of the scale.
-WEIGHTS = {"lfw": 2.0, "cfp": 1.0, "london": 3.0}
+WEIGHTS = {"lfw": 4.0, "cfp": 1.0, "london": 4.5}
 DAMAGED_EVERY, DAMAGED_WEIGHT = 3, 0.3
-HEAD_RIDGE, PARITY_WEIGHT = 400, 40.0
+HEAD_RIDGE, PARITY_WEIGHT = 400, 1.0
 MATCHER = "MobileFaceNet"
 
 

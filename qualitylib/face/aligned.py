@@ -34,8 +34,9 @@ def filled(polygon: Array, size: tuple[int, int] = (SIDE, SIDE)) -> Array:
 
 def bounds(points: Array, margin: int = 0) -> tuple[slice, slice]:
     """The rows and columns of the frame that hold these points."""
-    left, top = (max(int(low) - margin, 0) for low in points.min(axis=0))
-    right, bottom = (min(int(high) + margin + 2, SIDE) for high in points.max(axis=0))
+    x, y, width, height = cv2.boundingRect(points.astype(np.float32))
+    left, top = max(x - margin, 0), max(y - margin, 0)
+    right, bottom = min(x + width + margin + 1, SIDE), min(y + height + margin + 1, SIDE)
     if left >= right or top >= bottom:
         raise UnmeasurableError("this part of the face lies outside the aligned frame")
     return np.s_[top:bottom, left:right]

@@ -7,7 +7,14 @@ import numpy as np
 
 from qualitylib.arrays import Array
 from qualitylib.face.mesh import LIP_MIDLINE, Mesh
-from qualitylib.images.sampling import Pyramid, scale_of, transform, view_matrix
+from qualitylib.images.sampling import (
+    Pyramid,
+    compose,
+    scale_of,
+    transform,
+    view_matrix,
+    window_matrix,
+)
 from qualitylib.models.kernel import KernelRegressor, shipped
 
 _SIZE = 64
@@ -27,9 +34,12 @@ def mouth_view(mesh: Mesh) -> Array:
 def row_features(image: Pyramid, mesh: Mesh) -> Array:
     """For each row across the mouth: its place among the mesh's lips, and the tones near it."""
     matrix = mouth_view(mesh)
-    strip = image.view(matrix, (_SIZE, _SIZE), extend=True)[:, 24:40]
+    strip = image.view(compose(window_matrix(24, 0, 1), matrix), (16, _SIZE), extend=True)
     logs = cv2.log(strip + np.float32(8))
-    (red, green, blue), grey = logs.mean(axis=1).T, logs.mean(axis=2)
+    (red, green, blue), grey = (
+        cv2.reduce(logs, 1, cv2.REDUCE_AVG)[:, 0].T,
+        cv2.transform(logs, np.full((1, 3), 1 / 3)),
+    )
     tones = np.stack(
         [red + green + blue, 3 * grey.std(axis=1), 4 * (red - green), 4 * (green - blue)], 1
     )

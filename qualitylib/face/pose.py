@@ -53,5 +53,5 @@ def about(axis: int, angle: float) -> Array:
 def level_rotation(mesh: Mesh) -> Array:
     """The head's rotation as if the picture were turned to make the face upright."""
     estimate = shipped("pose").predict(mesh.shape().reshape(1, -1)).reshape(3, 3)
-    left, _, right = np.linalg.svd(estimate.astype(float))
+    _, left, right = cv2.SVDecomp(estimate.astype(float))
     return np.asarray(left @ right)

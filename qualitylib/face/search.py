@@ -157,9 +157,16 @@ def _examine(image: Pyramid, candidate: Candidate, turn: float, doubt: float) ->
     mesh = max(meshes, key=lambda each: each.presence)
     if mesh.presence > _SURE_PRESENCE:
         return Sighting(mesh, (), _sure_logit(mesh) - doubt, tilt(close) < 50)
-    likeness = min(look(image, mesh).score("face"), _MOST_LIKENESS)
-    evidence = (candidate.logit, close.logit, mesh.presence, likeness, 1.0)
-    logit = float(_WEIGHTS @ evidence) + _PRIOR - doubt
+
+    def weighed(likeness: float) -> tuple[tuple[float, ...], float]:
+        evidence = (candidate.logit, close.logit, mesh.presence, likeness, 1.0)
+        return evidence, float(_WEIGHTS @ evidence) + _PRIOR - doubt
+
+    # The slowest network is only asked where its best answer would make this a face.
+    worth_asking = weighed(_MOST_LIKENESS)[1] >= 0
+    evidence, logit = weighed(
+        min(look(image, mesh).score("face"), _MOST_LIKENESS) if worth_asking else 0
+    )
     sure = close.logit >= _SURE_CLOSE_UP and logit > _SURE_LOGIT and tilt(close) < 25
     return Sighting(mesh, evidence, logit, sure)
 

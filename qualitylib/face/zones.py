@@ -49,7 +49,7 @@ ZONES: dict[str, Zone] = {
 
 def covered_share(polygons: list[Array], visibility: Array) -> float:
     """Of the polygons' union. `visibility` is aligned, and either boolean or 0..255."""
-    rows, columns = bounds(np.vstack(polygons))
+    rows, columns = bounds(np.concatenate(polygons))
     part = visibility[rows, columns].view(np.uint8)
     mask = np.zeros_like(part)
     for polygon in polygons:

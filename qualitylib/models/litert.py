@@ -5,11 +5,14 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import cv2
+import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
 from qualitylib.arrays import Array
 from qualitylib.models import FOLDER
 
+_UNSIGNED, _SIGNED = (np.linspace(low, 1, 256, dtype=np.float32) for low in (0, -1))
 _local = threading.local()
 _loading = threading.Lock()
 
@@ -44,10 +47,7 @@ def run(name: str, rgb: Array, *, signed: bool = False) -> list[Array]:
         networks[name] = _Network(name)
     network = networks[name]
     tensor = network.input()[0]
-    tensor[:] = rgb
-    tensor *= (2 if signed else 1) / 255
-    if signed:
-        tensor -= 1
+    cv2.LUT(rgb, _SIGNED if signed else _UNSIGNED, tensor)
     del tensor  # LiteRT refuses to run while a view of its memory is alive
     network.interpreter.invoke()
     return [network.interpreter.get_tensor(index)[0] for index in network.outputs]
