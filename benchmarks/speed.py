@@ -1,8 +1,9 @@
 """Speed of scoring.
 
-The whole vector, file to row on one core, as a ratio to the floor under OFIQ's time: the trunks of
-three of its nine networks, on its own runtime. The floor is timed before and after each round, and
-the median ratio is given. The large pictures are enlarged London portraits with added noise.
+The whole vector, file to row on one core and eight files at a time as in a batch, as a ratio to the
+floor under OFIQ's time: the trunks of three of its nine networks, on its own runtime. The floor is
+timed before and after each round, and the median ratio is given. The large pictures are enlarged
+London portraits with added noise.
 """
 
 import runpy
@@ -22,7 +23,7 @@ from PIL import Image
 from benchmarks.figures import Figure, figure_table
 from benchmarks.matching import facequal
 from qualitylib import Assessor
-from qualitylib.batch.pool import run_chunk
+from qualitylib.batch.pool import CHUNK, run_chunk
 from qualitylib.batch.scoring import Scoring
 from qualitylib.degradation import pixels
 from qualitylib.images.decode import load_image
@@ -58,13 +59,18 @@ def measured_command(*arguments: object) -> tuple[float, float, float]:
     return time.perf_counter() - start, peaks[0] / 1e6, peaks[1] / 1e6
 
 
-def against_floor(name: str, files: list, target: float | None, rounds: int = 1) -> Figure:
+def against_floor(
+    name: str, files: list, target: float | None, rounds: int = 1, size: int = CHUNK
+) -> Figure:
     job, items = Scoring(Assessor()), [Input(str(file), str(file)) for file in files]
     if any(row["status"] != "ok" for ((row,),) in run_chunk(job, items[:1])):
         raise RuntimeError(f"{files[0]} was not assessed")
     floors, times = [floor()], []
+    chunks = [items[first : first + size] for first in range(0, len(items), size)]
     for _ in range(rounds):
-        times.append(1000 * seconds(lambda: run_chunk(job, items)) / len(items))
+        times.append(
+            1000 * seconds(lambda: [run_chunk(job, chunk) for chunk in chunks]) / len(items)
+        )
         floors.append(floor())
     ratios = [(floors[i] + floors[i + 1]) / 2 / each for i, each in enumerate(times)]
     label = f"{name}: times the floor ({statistics.median(times):.1f} ms an image)"
@@ -112,6 +118,7 @@ def run() -> str:
     lfw, photo = files_of("lfw"), ROOT / "fixtures/portraits/hopper.jpg"
     figures = [
         against_floor("LFW", lfw[::5], 8, 5),
+        against_floor("LFW, one image at a time", lfw[::5], 8, 5, size=1),
         against_floor("MUCT", files_of("muct"), 6, 3),
         against_floor("London", files_of("london", view="front"), 4, 3),
     ]

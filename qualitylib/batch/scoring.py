@@ -1,17 +1,23 @@
 """The job behind `facequal score`: one input to its rows."""
 
+import contextlib
 import time
 from dataclasses import dataclass
 from pathlib import Path
 
 from qualitylib.assessor import Assessor
-from qualitylib.errors import NO_FACE_REASON
+from qualitylib.batch.pool import Steps
+from qualitylib.elements import unified
+from qualitylib.elements.registry import Element
+from qualitylib.errors import NO_FACE_REASON, UnmeasurableError
 from qualitylib.reports.overlay import draw_overlay
 from qualitylib.results import Assessment, Status
 from qualitylib.tables.files import derived_name, save_png
 from qualitylib.tables.inputs import Input
 from qualitylib.tables.vectors import MILLISECONDS, to_row
 from qualitylib.tables.writing import Row, printable
+
+_PAUSED_BYTES = 3_000_000  # larger pictures are finished at once, to bound the memory
 
 
 @dataclass(frozen=True)
@@ -20,15 +26,27 @@ class Scoring:
     all_faces: bool = False
     overlays: Path | None = None
 
-    def __call__(self, item: Input) -> list[Row]:
+    def __call__(self, item: Input) -> Steps[list[Row]]:
         start = time.perf_counter()
         faces = self.assessor.faces(item.source)
+        if faces and faces[0].picture.rgb.nbytes <= _PAUSED_BYTES:
+            for element in self._elements:
+                start -= time.perf_counter()  # the pause is other images' time
+                yield
+                start += time.perf_counter()
+                with contextlib.suppress(UnmeasurableError):
+                    element.measure(faces[0])  # the face keeps the value
         results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
         elapsed = round(1000 * (time.perf_counter() - start))
         if self.overlays and faces:
             drawn = draw_overlay(faces[: len(results)])
             save_png(drawn, self.overlays / f"{derived_name(item.path)}.png")
         return [self._row(item, result) | {MILLISECONDS: elapsed} for result in results]
+
+    @property
+    def _elements(self) -> list[Element]:
+        """Without the unified score, which would take all the others' steps at once."""
+        return [each for each in self.assessor.elements if each.family != unified.family.title]
 
     def failed(self, item: Input, reason: str) -> list[Row]:
         status = Status.NO_FACE if reason == NO_FACE_REASON else Status.ERROR

@@ -1,0 +1,28 @@
+"""The manual's examples on the fixtures run as they are written, and its links lead somewhere."""
+
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from conftest import FIXTURES, ROOT
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_examples_and_links(facequal, page):
+    text = page.read_text("utf-8")
+    Path("fixtures").symlink_to(FIXTURES)
+    Path("docs").mkdir()
+    for command in re.findall(r"^    (?:\$ )?facequal (.*(?:fixtures/|damaged).*)$", text, re.M):
+        done = facequal(*shlex.split(command))
+        assert done.status == (3 if command.startswith("check") else 0), (command, done.err)
+    for code in re.findall(r"```python\n(.*?)```", text, re.S):
+        exec(code, {})
+    for target, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", text):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            titles = re.findall(r"^#+ (.*)$", linked.read_text("utf-8"), re.M)
+            assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
