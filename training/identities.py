@@ -8,6 +8,7 @@ import numpy as np
 from qualitylib import ELEMENTS, Assessor
 from qualitylib.arrays import Array
 from qualitylib.degradation.kinds import Original, degrade
+from qualitylib.elements import VERSION
 from qualitylib.elements.unified import head_features
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.images.decode import load_image
@@ -61,7 +62,7 @@ def seen(name: str, split: str, damaged_every: int = 0) -> list[Seen]:
         chosen = rows(name, split)[:: damaged_every or 1]
         return list(filter(None, parallel(partial(see, bool(damaged_every)), chosen)))
 
-    return remembered(f"seen_{name}_{split}_{damaged_every}", look)
+    return remembered(f"seen_{VERSION}_{name}_{split}_{damaged_every}", look)
 
 
 def mated_pairs(faces: list[Seen]) -> Comparisons:

@@ -14,7 +14,7 @@ from qualitylib.elements import ELEMENTS
 from qualitylib.face.analysis import Face
 from qualitylib.matching import texture
 
-# Set from simulated twins of the fit split; docs/benchmarks.md shows the fall-off.
+# Set from the fall-off on simulated twins (docs/benchmarks.md).
 GATE = Profile(
     "texture",
     (

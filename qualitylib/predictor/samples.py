@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -64,9 +64,6 @@ class Samples:
             fold_of[each] = fold = sizes.index(min(sizes))
             sizes[fold] += int(counts[each])
         return np.asarray(fold_of[person])
-
-    def only(self, rows: Array) -> "Samples":
-        return replace(self, pairs=self.pairs[rows])
 
 
 def gather_samples(
