@@ -46,3 +46,11 @@ def test_choosing_elements(hopper):
 def test_scalar_quality(hopper):
     assert 100 >= qualitylib.scalar_quality(hopper) > qualitylib.scalar_quality(hopper[::5, ::5])
     assert qualitylib.scalar_quality(portrait("no_face")) is None
+
+
+def test_values_do_not_depend_on_where_arrays_lie_in_memory(hopper):
+    held, seen = [], set()
+    for size in range(1, 90_000, 7001):
+        held.append(bytearray(size))
+        seen.add(tuple(qualitylib.assess(hopper).face.natives.values()))  # before rounding
+    assert len(seen) == 1

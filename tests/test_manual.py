@@ -25,4 +25,6 @@ def test_examples_and_links(facequal, page):
         assert linked.exists(), target
         if anchor:
             titles = re.findall(r"^#+ (.*)$", linked.read_text("utf-8"), re.M)
-            assert anchor in [title.lower().replace(" ", "-") for title in titles], anchor
+            assert anchor in [title.lower().strip("`").replace(" ", "-") for title in titles], (
+                anchor
+            )

@@ -17,7 +17,9 @@ _EDGE_SLOPE = 2  # levels a pixel, at half the size of the window
 
 def gradient_magnitude(levels: Array) -> Array:
     """With unnormalised Scharr kernels: a slope of one level a pixel gives 32."""
-    return cv2.magnitude(cv2.Scharr(levels, cv2.CV_32F, 1, 0), cv2.Scharr(levels, cv2.CV_32F, 0, 1))
+    across, down = cv2.Scharr(levels, cv2.CV_32F, 1, 0), cv2.Scharr(levels, cv2.CV_32F, 0, 1)
+    # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
+    return np.asarray(np.sqrt(across * across + down * down))
 
 
 @family.element(
