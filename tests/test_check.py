@@ -167,42 +167,17 @@ def test_fairness_command(facequal):
     )
     Path("g.csv").write_text("path,tone\n1,x\n2,x\n3,y\n4,y\n")
 
+    command = ["evaluate", "fairness", "v.csv", "--groups", "g.csv", "--by", "tone"]
+
     def run(*more):
-        return json.loads(
-            facequal(
-                "evaluate",
-                "fairness",
-                "v.csv",
-                "--groups",
-                "g.csv",
-                "--by",
-                "tone",
-                "--json",
-                "--report",
-                "r.html",
-                *more,
-            ).out
-        )
+        return json.loads(facequal(*command, "--json", "--report", "r.html", *more).out)
 
     gaps = {name: each["rejection"]["gap"] for name, each in run()["columns"].items()}
     assert gaps == {"reject": 0.5, "not accepted": 1, "blur": 0.5, "colour": 0.5, "pose": 0.5}
     assert run("--reasons", "colour,pose")["columns"]["colour or pose"]["rejection"]["gap"] == 1
     result = run("--columns", "q", "--threshold", 2)
     assert (result["columns"]["q"]["groups"]["y"]["mean"], result["unlabelled"]) == (4, 1)
-    assert (
-        "no reason is called 'Pose'"
-        in facequal(
-            "evaluate",
-            "fairness",
-            "v.csv",
-            "--groups",
-            "g.csv",
-            "--by",
-            "tone",
-            "--reasons",
-            "Pose",
-        ).err
-    )
+    assert "no reason is called 'Pose'" in facequal(*command, "--reasons", "Pose").err
 
     Path("v.csv").write_text("path,Noise\n1,9\n2,9\n3,1\n4,1\n5,1\n")
     Path("g.csv").write_text("path,tone\n1,Dark\n2,dark\n3,y\n4,y\n5,NA\n")

@@ -2,29 +2,22 @@
 
 from qualitylib.arrays import sigmoid
 from qualitylib.elements.registry import HIGHER, LOWER, Family, falling, rising
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 
 family = Family("Eyes and mouth")
 
-_HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _FAR_EYE_HIDDEN_DEGREES = 50
 
 
-def _require_visible(face: Face, zone: str, part: str) -> None:
-    if face.covered(zone) > _HIDDEN:
-        raise UnmeasurableError(f"the {part} cannot be seen")
-
-
 def _lip_gap(face: Face) -> float:
-    _require_visible(face, "MouthOcclusionPrevention", "mouth")
+    face.require_visible("MouthOcclusionPrevention", "mouth")
     return face.lip_gap
 
 
 @family.element("EyesOpen", "ratio", HIGHER, rising(0.02, 0.01), 0x4D)
 def eyes_open(face: Face) -> float:
     """Lid gap of the less open eye over the eye-to-chin distance; in profile, of the near eye."""
-    _require_visible(face, "EyesVisible", "eyes")
+    face.require_visible("EyesVisible", "eyes")
     gaps, yaw = face.eyes.gaps, face.level_yaw
     gap = gaps.min() if abs(yaw) < _FAR_EYE_HIDDEN_DEGREES else gaps[int(yaw < 0)]
     return float(gap) / face.landmarks.eye_chin_distance
@@ -45,5 +38,5 @@ def mouth_open(face: Face) -> float:
 @family.element("ExpressionNeutrality", "probability", HIGHER, lambda x: 100 * x, 0x5B)
 def neutrality(face: Face) -> float:
     """Chance that the expression is neutral."""
-    _require_visible(face, "MouthOcclusionPrevention", "mouth")
+    face.require_visible("MouthOcclusionPrevention", "mouth")
     return float(sigmoid(face.appearance.score("neutral")))

@@ -29,8 +29,7 @@ def percentile(shares: Array, share: float) -> int:
 @family.element("EyeWhiteLevel", "levels", 180, between(80, 240, 8))
 def eye_whites(face: Face) -> float:
     """Level of the whites of the eyes, in their brightest channel and the darker eye."""
-    if face.covered("EyesVisible") > 0.75:
-        raise UnmeasurableError("the eyes cannot be seen")
+    face.require_visible("EyesVisible", "eyes")
     levels = []
     for outline in face.aligned.landmarks.lids:
         window = bounds(outline)

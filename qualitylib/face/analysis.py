@@ -8,6 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from qualitylib.arrays import Array, frozen
+from qualitylib.errors import UnmeasurableError
 from qualitylib.face.aligned import AlignedFace, histogram
 from qualitylib.face.appearance import Appearance, look
 from qualitylib.face.detail import Detail, inspect
@@ -23,6 +24,7 @@ from qualitylib.images.sampling import Pyramid
 
 Subject: TypeAlias = Literal["largest", "central"]
 
+_HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
 _EYES_PER_CHIN = 0.6  # the usual D / T
 
@@ -124,6 +126,11 @@ class Face:
             polygons = ZONES[zone](self.aligned, self.level_yaw)
             self.natives[zone] = covered_share(polygons, self.visibility)
         return self.natives[zone]
+
+    def require_visible(self, zone: str, part: str) -> None:
+        """Raises UnmeasurableError if the zone that holds this part is mostly covered."""
+        if self.covered(zone) > _HIDDEN:
+            raise UnmeasurableError(f"the {part} cannot be seen")
 
 
 def analyse(
