@@ -5,6 +5,8 @@ simulated twin is a sitter's smiling portrait with another sitter's skin: everyt
 Gaussian of 0.01 eye distances. The genuine images get the same warp and JPEG. The reference is the
 neutral portrait. **The simulation swaps exactly the signal that is tested, so it shows that the
 method works, not that it separates real twins.** All images of a sitter are from one sitting.
+The gate's limit on Sharpness was set with the table below in view, so its blurred rows are no
+independent test.
 """
 
 import json
