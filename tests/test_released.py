@@ -1,0 +1,121 @@
+"""What release 0.1.0 stored opens whole. These files are never made again."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from conftest import FIXTURES, PORTRAITS, read_rows
+
+import qualitylib
+
+RELEASED = FIXTURES / "released" / "0.1.0"
+NAMES = ["collins", "hopper", "no_face", "two_faces"]
+PATHS = [f"portraits/{name}.jpg" for name in NAMES]
+
+
+@pytest.fixture(autouse=True)
+def released(facequal):
+    shutil.copytree(RELEASED, ".", dirs_exist_ok=True)
+    shutil.copytree(PORTRAITS, "portraits")
+
+
+def stored(name):
+    return read_rows(Path(name).read_text("utf-8"))
+
+
+def test_the_copies_are_every_released_file(shared):
+    originals = shared / "released"
+    for original in originals.rglob("*.*"):
+        if original.name != "README.md":
+            assert original.relative_to(originals).read_bytes() == original.read_bytes()
+
+
+@pytest.mark.parametrize(
+    "name", ["vectors.csv", "vectors.jsonl", "vectors.parquet", "verdicts.csv"]
+)
+def test_result_tables_keep_every_value_and_their_verdicts(facequal, name):
+    done = facequal("check", "--vectors", name, "--profile", "profile.toml", "--format", "csv")
+    assert done.status == 3, done.err
+    rows = read_rows(done.out)
+    for row, verdict, vector in zip(
+        rows, stored("verdicts.csv"), stored("vectors.csv"), strict=True
+    ):
+        assert (row["verdict"], row["reasons"]) == (verdict["verdict"], verdict["reasons"])
+        for column, cell in vector.items():
+            if cell and column.removesuffix(".scalar") in qualitylib.ELEMENTS:
+                assert float(row[column]) == float(cell), column
+            else:
+                assert row[column] == cell, column
+
+
+def test_a_result_table_is_still_a_manifest(facequal):
+    done = facequal("score", "vectors.parquet", "--elements", "TotalFacesPresent")
+    counts = [(row["path"], row["TotalFacesPresent"]) for row in read_rows(done.out)]
+    assert counts == list(zip(PATHS, "1102", strict=True))
+
+
+def test_the_profile_keeps_its_limits(facequal):
+    shown = facequal("check", "--profile", "profile.toml", "--show-profile").out
+    assert shown == Path("profile.toml").read_text("utf-8")
+    assert "resolution" in qualitylib.check("portraits/collins.jpg", "profile.toml").reasons
+
+
+def test_templates_give_the_released_scores(facequal):
+    assert facequal("match", "templates.npz", "-o", "again.csv").status == 0
+    columns = ["reference", "probe", "score"]
+    assert pl.read_csv("again.csv")[columns].equals(pl.read_csv("scores.csv")[columns])
+    assert facequal("match", "templates.npz", "-o", "again.npz").status == 0
+    with np.load("again.npz") as again, np.load("matrix.npz") as matrix:
+        for name in ("scores", "queries", "targets"):
+            np.testing.assert_array_equal(again[name], matrix[name])
+
+
+def test_templates_meet_fresh_images(facequal, shared):
+    matcher = shared / "models" / "mobilefacenet.onnx"
+    Path("probe").mkdir()
+    shutil.copy("portraits/two_faces.jpg", "probe/new.jpg")
+    with Path("probe/new.jpg").open("ab") as file:
+        file.write(b"another file")
+    options = ["--against", "templates.npz", "--matcher", matcher, "-o", "new.csv"]
+    assert facequal("match", "probe", *options).status == 0
+    scores = {row["reference"]: row["score"] for row in stored("new.csv")}
+    assert float(scores["portraits/collins.jpg"]) > 0.97
+    assert float(scores["portraits/hopper.jpg"]) < 0.2
+
+
+@pytest.mark.parametrize(("name", "repeats"), [("scores.csv", 1), ("matrix.npz", 2)])
+def test_comparisons_are_evaluated(facequal, name, repeats):
+    people = pl.DataFrame({"path": PATHS, "subject": ["c", "h", "nobody", "c"]})
+    people.write_csv("people.csv")
+    option = "--queries" if name == "matrix.npz" else "--metadata"
+    done = facequal("evaluate", "matcher", name, option, "people.csv", "--threshold", 0.4, "--json")
+    result = json.loads(done.out)
+    assert (result["mated"], result["non_mated"]) == (repeats, 5 * repeats)
+    assert (result["fnmr"], result["fmr"], result["fte"]) == (0, 0, 0.25)
+
+
+def test_the_predictor_gives_the_released_predictions(facequal):
+    expected = pl.read_csv("lfw_predictions.csv")
+    expected.select("reference", "probe").write_csv("pairs.csv")
+    options = ["--quality", "lfw_vectors.csv", "--model", "predictor.json", "-o", "again.csv"]
+    assert facequal("predict", "pairs.csv", *options).status == 0
+    again = pl.read_csv("again.csv")
+    for column in ("predicted_score", "predicted_low", "predicted_high", "chance_below"):
+        assert again[column].to_numpy() == pytest.approx(expected[column].to_numpy(), abs=2e-6)
+
+
+def test_predictions_are_still_a_comparison_table(facequal):
+    done = facequal("evaluate", "matcher", "lfw_predictions.csv", "--threshold", 0.4, "--json")
+    assert json.loads(done.out)["mated"] == len(stored("lfw_predictions.csv"))
+
+
+def test_released_models_take_fresh_vectors():
+    photo = "portraits/hopper.jpg"
+    predictor = qualitylib.Predictor.load("predictor.json")
+    prediction = qualitylib.predict_score(photo, photo, predictor)
+    assert prediction.predicted_score == pytest.approx(0.828, abs=0.03)
+    assessor = qualitylib.Assessor(model=qualitylib.ScalarModel.load("scalar.json"))
+    assert assessor.assess(photo)["UnifiedQualityScore"].native == pytest.approx(0.754, abs=0.03)
