@@ -25,8 +25,8 @@ INTRODUCTION = """# Benchmarks
 `python -m benchmarks` remakes this page; name sections to remake only those. It needs the `dev`
 extra and the [face sets](training.md#data). Accuracy is measured on their `test` split, to which
 nothing is fitted. Intervals come from 1,000 bootstrap draws of people, or of images where people
-are unknown; with no errors they collapse. Times are from a virtual machine with two AMD EPYC
-(Zen 5) cores.
+are unknown; a rate's is at least as wide as Wilson's. Times are from a virtual machine with two
+AMD EPYC (Zen 5) cores.
 """
 
 

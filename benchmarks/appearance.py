@@ -85,7 +85,8 @@ def lips_and_light(split: str) -> Iterator[Figure]:
         length(v, "upper_lip_bottom", "lower_lip_top") / length(v, "eye_l", "eye_r")
         for v in frontal
     ]
-    errors = abs(column(frontal, "MouthOpen", 0) - truth)
+    # An unmeasured mouth is as wrong as it can be: an answer of 0 would suit most sitters.
+    errors = abs(column(frontal, "MouthOpen", 1) - truth)
     yield estimate(
         "MouthOpen error, MUCT camera a", np.nanmean, errors, people=people(frontal), at_most=0.025
     )
@@ -97,7 +98,9 @@ def lips_and_light(split: str) -> Iterator[Figure]:
     ]
     found = column(lit, "TotalFacesPresent") > 0
     yield estimate("Face found, Yale B", np.mean, found, people=people(lit), at_least=0.95)
-    pair = column(lit, "IlluminationUniformity", 0.5), abs(column(lit, "azimuth"))
+    uniformity, azimuths = column(lit, "IlluminationUniformity"), abs(column(lit, "azimuth"))
+    worst = azimuths > np.median(azimuths)
+    pair = np.where(np.isnan(uniformity), worst, uniformity), azimuths
     title = "IlluminationUniformity against the azimuth's size, Spearman"
     yield estimate(title, spearman, *pair, people=people(lit), at_most=-0.88)
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.evaluation.statistics import bootstrap
+from qualitylib.evaluation.elements import auc_interval, presence_auc
+from qualitylib.evaluation.statistics import bootstrap, share_interval
 
 MISSED = "**missed**"
 
@@ -20,13 +21,24 @@ class Figure:
     digits: int = 3
 
     @property
+    def _interval_text(self) -> str:
+        """With as many more digits as it takes to tell the ends apart."""
+        if self.interval is None:
+            return ""
+        for digits in range(self.digits, 9):
+            low, high = (f"{end:z.{digits}f}" for end in self.interval)
+            if low != high:
+                break
+        return f"{low} to {high}"
+
+    @property
     def cells(self) -> list[str]:
         bounds = [(s, b) for s, b in (("≥", self.at_least), ("≤", self.at_most)) if b is not None]
         met = all(self.value >= b if sign == "≥" else self.value <= b for sign, b in bounds)
         return [
             self.name,
             f"{self.value:z.{self.digits}f}",
-            " to ".join(f"{end:z.{self.digits}f}" for end in self.interval or ()),
+            self._interval_text,
             ", ".join(f"{sign} {round(bound, 4):g}" for sign, bound in bounds),
             "" if not bounds else "met" if met else MISSED,
         ]
@@ -50,6 +62,11 @@ def estimate(
 ) -> Figure:
     """A statistic of the columns, with a bootstrap interval over people, or else over rows."""
     arrays = [np.array(list(column)) for column in columns]
-    return Figure(
-        name, float(statistic(*arrays)), bootstrap(statistic, *arrays, groups=people), **target
-    )
+    if statistic is np.mean and arrays[0].dtype == bool and arrays[0].ndim == 1:
+        interval = share_interval(arrays[0], people)
+    elif statistic is presence_auc:
+        interval = auc_interval(*arrays, people)
+    else:
+        interval = bootstrap(statistic, *arrays, groups=people)
+    known = None if np.isnan(interval[0]) else interval
+    return Figure(name, float(statistic(*arrays)), known, **target)

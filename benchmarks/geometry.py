@@ -1,6 +1,8 @@
 """Faces, pose and landmarks.
 
-A missed face counts as a wrong count, and as an estimate of 0 for angles and lengths.
+A missed face counts as a wrong count, and as an estimate of 0 for angles and lengths. The pose
+regressor was fitted on the other half of AFLW2000 and of London, so those errors flatter it;
+Pointing'04 is a set that it never saw, whose truth is only the angle that sitters were asked for.
 """
 
 import math
@@ -39,6 +41,16 @@ def pose() -> Iterator[Figure]:
     yield estimate("Mean of the three (°)", np.mean, errors, at_most=4.0, digits=2)
     near = errors[np.abs(column(vectors, "yaw")) <= 45]
     yield estimate("Mean of the three within ±45° of yaw (°)", np.mean, near, at_most=2.5, digits=2)
+
+    unseen = [
+        v
+        for v in scored("pointing04")
+        if abs(float(v["yaw"])) <= 45 and abs(float(v["pitch"])) <= 30
+    ]
+    for angle in ANGLES[:2]:
+        error = abs(column(unseen, f"HeadPose{angle}", 0) + column(unseen, angle.lower()))
+        name = f"{angle} error, Pointing'04 within ±45° of yaw and ±30° of pitch (°)"
+        yield estimate(name, np.mean, error, people=people(unseen), digits=2)
 
     side = [v for v in scored("london") if v["view"].endswith("profile")]
     yaws = column(side, "HeadPoseYaw", 0) * [1 if "right" in v["view"] else -1 for v in side]

@@ -8,7 +8,17 @@ from numpy.typing import ArrayLike
 from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.evaluation.rates import DetCurve, Verification
-from qualitylib.evaluation.statistics import Interval, bootstrap, spearman
+from qualitylib.evaluation.statistics import (
+    NO_INTERVAL,
+    Interval,
+    bootstrap,
+    bootstrap_replicates,
+    interval_around,
+    share,
+    share_interval,
+    spearman,
+    wilson_interval,
+)
 
 # NIST asks for roll > yaw > pitch and leaves the values open.
 PENALTY_FACTORS = {"roll": 3.0, "yaw": 2.0, "pitch": 1.0}
@@ -71,7 +81,7 @@ class PresenceAccuracy:
     false_negative_rate: float
     beta: float
     weighted_error: float
-    curve: DetCurve = field(repr=False)
+    curve: DetCurve | None = field(repr=False)
 
 
 def _paired(estimates: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
@@ -127,7 +137,7 @@ def count_accuracy(
     np.add.at(
         confusion, (labels.searchsorted(true[found]), labels.searchsorted(estimated[found])), 1
     )
-    interval = bootstrap(np.mean, right, groups=subjects)
+    interval = share_interval(right, subjects)
     return CountAccuracy(
         len(true), int((~found).sum()), float(right.mean()), interval, labels, confusion
     )
@@ -138,6 +148,24 @@ def presence_auc(estimates: Array, present: Array) -> float:
     if present.all() or not present.any():
         return np.nan
     return _detection(estimates, present.astype(bool)).auc
+
+
+def auc_interval(estimates: Array, present: Array, subjects: ArrayLike | None = None) -> Interval:
+    """The 95% interval of `presence_auc`, from bootstrap draws of subjects or else of rows.
+
+    Classes that never overlap give the same AUC in every draw. The interval is then Wilson's for
+    the smaller class, whose size bounds the variance of any AUC.
+    """
+    auc = presence_auc(estimates, present)
+    if np.isnan(auc):
+        return NO_INTERVAL
+    replicates = bootstrap_replicates(presence_auc, estimates, present, groups=subjects)
+    drawn = interval_around(auc, replicates)
+    if not np.isnan(drawn[0]):
+        return drawn
+    people = np.arange(len(present)) if subjects is None else np.asarray(subjects)
+    smaller_class = min(len(np.unique(people[present == label])) for label in (0, 1))
+    return wilson_interval(auc, smaller_class)
 
 
 def _detection(estimates: Array, present: Array) -> Verification:
@@ -153,27 +181,38 @@ def presence_accuracy(
     beta: float = DEFAULT_BETA,
     subjects: ArrayLike | None = None,
 ) -> PresenceAccuracy:
-    """The weighted error is β·FNR + (1 − β)·FPR. No `threshold` means the equal-error one."""
+    """The weighted error is β·FNR + (1 − β)·FPR. No `threshold` means the equal-error one.
+
+    With a `threshold` the truth may hold one class alone, and what needs the other is NaN.
+    """
     estimated, true = _paired(estimates, truth)
-    if set(np.unique(true)) != {0, 1}:
+    classes = set(np.unique(true))
+    if not classes <= {0, 1} or (len(classes) < 2 and threshold is None):
         raise InputError("the truth must hold both 0 and 1, and nothing else")
     if not 0 <= beta <= 1:
         raise InputError(f"beta lies between 0 and 1, not {beta}")
-    scores = _detection(estimated, true == 1)
-    at = scores.at_threshold(scores.eer.threshold if threshold is None else threshold)
-    alarms, misses = at.false_matches, at.false_non_matches
+    present = true == 1
+    curve = None
+    if len(classes) == 2:
+        scores = _detection(estimated, present)
+        curve = scores.det()
+    if threshold is None:
+        threshold = scores.eer.threshold
+    called = np.where(np.isnan(estimated), ~present, estimated >= threshold)
+    confusion = np.zeros((2, 2), int)
+    np.add.at(confusion, (present.astype(int), called.astype(int)), 1)
+    false_positive_rate = share(called[~present])
+    false_negative_rate = share(~called[present])
     return PresenceAccuracy(
         count=len(true),
         missing=int(np.isnan(estimated).sum()),
-        auc=scores.auc,
-        auc_interval=bootstrap(presence_auc, estimated, true, groups=subjects),
-        threshold=at.threshold,
-        confusion=np.array(
-            [[len(scores.non_mated) - alarms, alarms], [misses, len(scores.mated) - misses]]
-        ),
-        false_positive_rate=at.fmr,
-        false_negative_rate=at.fnmr,
+        auc=presence_auc(estimated, present),
+        auc_interval=auc_interval(estimated, present, subjects),
+        threshold=threshold,
+        confusion=confusion,
+        false_positive_rate=false_positive_rate,
+        false_negative_rate=false_negative_rate,
         beta=beta,
-        weighted_error=beta * at.fnmr + (1 - beta) * at.fmr,
-        curve=scores.det(),
+        weighted_error=beta * false_negative_rate + (1 - beta) * false_positive_rate,
+        curve=curve,
     )

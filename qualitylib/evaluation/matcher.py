@@ -9,7 +9,7 @@ from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores
 from qualitylib.evaluation.rates import DetCurve, OperatingPoint, Verification
-from qualitylib.evaluation.statistics import Interval, bootstrap_weights, percentile_interval
+from qualitylib.evaluation.statistics import Interval, bootstrap_weights, rate_interval
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule, threshold_at_error
 
 _TABLE_FMRS = (0.1, 0.01, 0.001, 0.0001, 0.00001, 0.000001)
@@ -24,6 +24,7 @@ class MatcherAccuracy:
     fmr: float
     fnmr: float
     eer: float
+    eer_threshold: float
     auc: float
     mated: int
     non_mated: int
@@ -58,7 +59,19 @@ def matcher_accuracy(
     usual = {f"{each:g}": rates.at_fmr(each) for each in _TABLE_FMRS if each * count >= 1}
     curve = rates.det() if count else None
     return MatcherAccuracy(
-        rule, at.threshold, fmr, at.fnmr, eer, auc, len(mated), count, failed, usual, curve, samples
+        rule=rule,
+        threshold=at.threshold,
+        fmr=fmr,
+        fnmr=at.fnmr,
+        eer=eer,
+        eer_threshold=rates.eer.threshold if count else np.nan,
+        auc=auc,
+        mated=len(mated),
+        non_mated=count,
+        failed=failed,
+        fnmr_at_fmr=usual,
+        curve=curve,
+        samples=samples,
     )
 
 
@@ -72,14 +85,24 @@ def _sample(scores: Array) -> Array:
 
 
 def fnmr_interval(calibration: Calibration, subjects: Array) -> Interval:
-    """Draws subjects, and refits the threshold each time. `subjects` is by image."""
-    mated, rates = calibration.mated, []
+    """The 95% interval of the FNMR, from draws of `subjects`, which are by image.
+
+    A threshold for an FMR is refitted in each draw. One for a starting error is held, since
+    refitting it would only give that error back.
+    """
+    mated = calibration.mated
+    threshold = calibration.threshold
+    replicates = []
     for drawn in bootstrap_weights(int(subjects.max()) + 1):
         weights = drawn[subjects]
         counts = weights[mated.probe]
-        misses = counts @ (mated.scores < calibration.refit(weights))
-        rates.append(misses / counts.sum() if counts.any() else np.nan)
-    return percentile_interval(rates)
+        if calibration.rule.fmr is not None:
+            threshold = calibration.refit(weights)
+        misses = counts @ (mated.scores < threshold)
+        replicates.append(misses / counts.sum() if counts.any() else np.nan)
+    fnmr = float(np.mean(mated.scores < calibration.threshold))
+    people = len(np.unique(subjects[mated.probe]))
+    return rate_interval(fnmr, replicates, trials=len(mated), groups=people)
 
 
 def failure_to_enrol(scores: Scores, images: int) -> tuple[int, int]:

@@ -16,10 +16,18 @@ from qualitylib.evaluation.reject import (
     error_versus_reject,
     pair_quality,
 )
-from qualitylib.evaluation.statistics import REPLICATES, Interval, percentile_interval
+from qualitylib.evaluation.statistics import (
+    REPLICATES,
+    Interval,
+    interval_around,
+    percentile_interval,
+)
 from qualitylib.evaluation.thresholds import Calibration
 
 FRACTIONS = (0.01, 0.02, 0.05, 0.1, 0.2)
+# With fewer errors, or errors of fewer people, bootstrap draws only repeat the same few cases.
+LEAST_ERRORS = 20
+LEAST_PEOPLE_WITH_ERRORS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +51,11 @@ class AlgorithmResult:
 
 @dataclass(frozen=True, eq=False)
 class Ranking:
-    """Algorithms from best to worst by their area up to `limit`."""
+    """Algorithms from best to worst by their area up to `limit`.
+
+    Without `enough_errors` the order means nothing, and no algorithm beats another. `leader` is
+    the algorithm that beats every other, if one does.
+    """
 
     starting_error: float
     mated: int
@@ -51,6 +63,8 @@ class Ranking:
     pair: Pairing
     limit: float
     target_fnmr: float
+    enough_errors: bool
+    leader: str | None
     algorithms: dict[str, AlgorithmResult]
 
 
@@ -74,8 +88,19 @@ def rank_algorithms(
     names = sorted(curves, key=lambda name: curves[name].pauc(LIMITS[place]))
     target = errors.mean() / 2 if target_fnmr is None else target_fnmr
 
-    def intervals(areas: Array) -> dict[str, Interval]:
-        return {str(limit): percentile_interval(areas[:, k]) for k, limit in enumerate(LIMITS)}
+    wrong = int(np.sum(errors))
+    people = len(np.unique(subjects[mated.probe[errors]]))
+    enough_errors = wrong >= LEAST_ERRORS and people >= LEAST_PEOPLE_WITH_ERRORS
+    areas = {
+        name: np.array([curve.normalised_pauc(limit) for limit in LIMITS])
+        for name, curve in curves.items()
+    }
+
+    def intervals(estimates: Array, replicates: Array) -> dict[str, Interval]:
+        return {
+            str(limit): interval_around(estimates[column], replicates[:, column])
+            for column, limit in enumerate(LIMITS)
+        }
 
     def result(name: str) -> AlgorithmResult:
         curve = curves[name]
@@ -85,9 +110,9 @@ def rank_algorithms(
         return AlgorithmResult(
             pauc={str(limit): curve.pauc(limit) for limit in LIMITS},
             normalised_pauc={str(limit): curve.normalised_pauc(limit) for limit in LIMITS},
-            normalised_pauc_interval=intervals(draws[name]),
-            behind_best=intervals(draws[name] - draws[names[0]]),
-            beats=[other for other, (low, _) in gaps.items() if low > 0],
+            normalised_pauc_interval=intervals(areas[name], draws[name]),
+            behind_best=intervals(areas[name] - areas[names[0]], draws[name] - draws[names[0]]),
+            beats=[other for other, (low, _) in gaps.items() if enough_errors and low > 0],
             after_rejecting={str(share): curve.after_rejecting(share) for share in FRACTIONS},
             at_target=curve.reaching(target),
             missing=curve.missing,
@@ -95,5 +120,15 @@ def rank_algorithms(
         )
 
     results = {name: result(name) for name in names}
-    wrong = int(np.sum(errors))
-    return Ranking(wrong / len(mated), len(mated), wrong, pairing, LIMITS[place], target, results)
+    leads = len(names) > 1 and len(results[names[0]].beats) == len(names) - 1
+    return Ranking(
+        starting_error=wrong / len(mated),
+        mated=len(mated),
+        errors=wrong,
+        pair=pairing,
+        limit=LIMITS[place],
+        target_fnmr=target,
+        enough_errors=enough_errors,
+        leader=names[0] if leads else None,
+        algorithms=results,
+    )

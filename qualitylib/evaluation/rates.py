@@ -95,6 +95,8 @@ class Verification:
             if not scores.size:
                 raise InputError(f"there are no {name} comparisons")
             scores.sort()
+            if scores[-1] == np.inf:
+                raise InputError(f"a {name} score is infinite, so it would match at any threshold")
         common = np.result_type(first, second)
         self.mated, self.non_mated = (each.astype(common, copy=False) for each in (first, second))
         self.sign = -1.0 if distance else 1.0

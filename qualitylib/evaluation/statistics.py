@@ -11,6 +11,10 @@ from qualitylib.arrays import Array
 Interval: TypeAlias = tuple[float, float]
 
 REPLICATES = 1000
+NO_INTERVAL: Interval = (np.nan, np.nan)
+
+_Z = 1.959964  # of a two-sided 95% interval
+_FEW_GROUPS = 10  # draws of fewer people than this understate the uncertainty
 
 
 def share(hits: Array) -> float:
@@ -51,13 +55,73 @@ def percentile_interval(replicates: ArrayLike) -> Interval:
     return float(low), float(high)
 
 
+def interval_around(estimate: float, replicates: ArrayLike) -> Interval:
+    """The percentile interval, widened to hold the estimate.
+
+    Replicates that never differ say nothing about the uncertainty, and give `NO_INTERVAL`.
+    """
+    low, high = percentile_interval(replicates)
+    if np.isnan(estimate) or not low < high:
+        return NO_INTERVAL
+    return min(low, float(estimate)), max(high, float(estimate))
+
+
+def wilson_interval(share: float, count: float) -> Interval:
+    """Wilson's 95% interval for a `share` of `count` independent trials.
+
+    >>> [round(end, 3) for end in wilson_interval(0, 31)]
+    [0.0, 0.11]
+    """
+    shrink = 1 + _Z**2 / count
+    middle = (share + _Z**2 / (2 * count)) / shrink
+    half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2) / shrink
+    low = np.clip(middle - half, 0, share)
+    high = np.clip(middle + half, share, 1)
+    return float(low), float(high)
+
+
+def rate_interval(rate: float, replicates: ArrayLike, *, trials: int, groups: int) -> Interval:
+    """The 95% interval of a rate. It always holds the rate, and always has a width.
+
+    It is the bootstrap's, and at least Wilson's for independent `trials`. Where the bootstrap
+    cannot show how alike a person's trials are, because its replicates never differ or the
+    `groups` are few, each group counts as one trial.
+    """
+    if np.isnan(rate) or not trials:
+        return NO_INTERVAL
+    drawn = interval_around(rate, replicates)
+    informative = groups >= _FEW_GROUPS and not np.isnan(drawn[0])
+    low, high = wilson_interval(rate, trials if informative else groups)
+    return float(np.fmin(low, drawn[0])), float(np.fmax(high, drawn[1]))
+
+
+def bootstrap_replicates(
+    statistic: Callable[..., float], *columns: Array, groups: ArrayLike | None = None
+) -> list[float]:
+    """A statistic of columns in each draw of whole `groups`, or else of single rows."""
+    rows = np.arange(len(columns[0]))
+    group = rows if groups is None else codes(groups)
+    replicates = []
+    for weights in bootstrap_weights(group.max() + 1):
+        drawn = np.repeat(rows, weights[group])
+        replicates.append(statistic(*(column[drawn] for column in columns)))
+    return replicates
+
+
 def bootstrap(
     statistic: Callable[..., float], *columns: Array, groups: ArrayLike | None = None
 ) -> Interval:
-    """The 95% interval of a statistic of columns, drawing whole groups or else single rows."""
-    rows = np.arange(len(columns[0]))
-    if not len(rows):
-        return np.nan, np.nan
-    group = rows if groups is None else codes(groups)
-    draws = (np.repeat(rows, weights[group]) for weights in bootstrap_weights(group.max() + 1))
-    return percentile_interval([statistic(*(each[drawn] for each in columns)) for drawn in draws])
+    """The 95% interval of a statistic of columns, as `interval_around` gives it."""
+    if not len(columns[0]):
+        return NO_INTERVAL
+    replicates = bootstrap_replicates(statistic, *columns, groups=groups)
+    return interval_around(statistic(*columns), replicates)
+
+
+def share_interval(hits: Array, groups: ArrayLike | None = None) -> Interval:
+    """The `rate_interval` of the share of `hits` that are true."""
+    if groups is None:
+        return wilson_interval(share(hits), len(hits)) if len(hits) else NO_INTERVAL
+    replicates = bootstrap_replicates(share, hits, groups=groups)
+    people = len(np.unique(np.asarray(groups)))
+    return rate_interval(share(hits), replicates, trials=len(hits), groups=people)

@@ -33,7 +33,11 @@ class ThresholdRule:
             raise InputError(f"a starting error lies between 0 and 1, not {self.starting_error}")
 
     def settled(self, non_mated: int) -> "ThresholdRule":
-        """With no choice made: the lowest usual FMR that allows ten errors, or a 5% FNMR."""
+        """The rule itself or, if it makes no choice, the default for so many non-mated scores.
+
+        That is the lowest usual FMR that allows ten errors; for fewer scores, the highest usual
+        FMR or else 0; and for mated scores alone, a starting error of 5%.
+        """
         if self.fmr is not None and not non_mated:
             raise InputError(
                 "an FMR needs non-mated comparisons, and there are none: "
@@ -41,8 +45,13 @@ class ThresholdRule:
             )
         if self != ThresholdRule():
             return self
-        fmr = next((fmr for fmr in _DEFAULT_FMRS if fmr * non_mated >= 10), None)
-        return ThresholdRule(fmr=fmr, starting_error=None if fmr else DEFAULT_STARTING_ERROR)
+        if not non_mated:
+            return ThresholdRule(starting_error=DEFAULT_STARTING_ERROR)
+        for fmr in _DEFAULT_FMRS:
+            if fmr * non_mated >= 10:
+                return ThresholdRule(fmr=fmr)
+        is_resolved = _DEFAULT_FMRS[-1] * non_mated >= 1
+        return ThresholdRule(fmr=_DEFAULT_FMRS[-1] if is_resolved else 0.0)
 
     def signed(self, sign: float) -> "ThresholdRule":
         """The rule for similarities, where `sign` is −1 if it was given for distances."""
@@ -50,7 +59,7 @@ class ThresholdRule:
 
     def __str__(self) -> str:
         if self.fmr is not None:
-            return f"set for an FMR of {self.fmr:g}"
+            return f"set for an FMR of {self.fmr:.3g}"
         if self.starting_error is not None:
             return f"set for a starting error of {self.starting_error:g}"
         return "as given"

@@ -9,7 +9,7 @@ from qualitylib.arrays import Array
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.fairness import QUANTILES, worst_share
 from qualitylib.evaluation.rates import Verification
-from qualitylib.evaluation.statistics import Interval, bootstrap_weights, percentile_interval, share
+from qualitylib.evaluation.statistics import Interval, bootstrap_weights, rate_interval, share
 from qualitylib.evaluation.thresholds import Calibration
 
 TWIN_KINDS = ("identical", "fraternal_same_sex", "fraternal_different_sex", "unknown")
@@ -143,6 +143,11 @@ def twin_rates(
             weights = drawn[twins.families[kinds[kind].probe]]
             rates.append(weights @ (kinds[kind].scores >= moved) / (weights.sum() or np.nan))
     fmr = {kind: share(own.scores >= threshold) for kind, own in kinds.items()}
+    intervals: dict[str, Interval | None] = dict.fromkeys(kinds)
+    for kind, rates in replicates.items():
+        intervals[kind] = rate_interval(
+            fmr[kind], rates, trials=len(kinds[kind]), groups=families[kind]
+        )
     control_fnmr, mated = share(control.mated.scores < threshold), pairs.scores[pairs.mated]
     leading = next((fmr[kind] for kind in ("identical", "unknown") if families[kind]), np.nan)
     sound = not (control_fnmr > MAX_FNMR or fte > MAX_FTE or share(mated < threshold) > 0.5)
@@ -155,9 +160,7 @@ def twin_rates(
         fnmr=share(mated < threshold),
         fte=fte,
         twin_fmr=fmr,
-        twin_fmr_interval={
-            k: percentile_interval(replicates[k]) if k in replicates else None for k in kinds
-        },
+        twin_fmr_interval=intervals,
         families=families,
         low_twin_fmr=("real" if sound else "broken") if leading <= LOW_TWIN_FMR else None,
         threshold_past_twins=past,

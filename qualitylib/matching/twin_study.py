@@ -46,12 +46,21 @@ def is_ratings(file: ScoreFile) -> bool:
     )
 
 
+def _as_ratings(file: ScoreFile) -> ScoreFile:
+    """Ratings rise with likeness, also when the matchers beside them give distances."""
+    if not isinstance(file.scores, Comparisons):
+        return file
+    read = file.scores.scores
+    ratings = np.where(np.isfinite(read), abs(read), read)
+    return replace(file, scores=replace(file.scores, scores=ratings), sign=1.0)
+
+
 def _observers(file: ScoreFile) -> Iterator[tuple[str, ScoreFile]]:
     column = file.table.find("observer") if file.table is not None else None
     if column is None or file.table is None or not isinstance(file.scores, Comparisons):
         yield file.path.stem, file
         return
-    names = file.table.text(column)
+    names = file.table.labels(column)
     for name in names.unique(maintain_order=True):
         yield (
             name,
@@ -79,6 +88,8 @@ def study(
     spare, found = iter(controls), {}
     for file, human in zip(files, rated, strict=True):
         control = None if human else next(spare, None)
+        if human:
+            file = _as_ratings(file)
         if control and control.sign != file.sign:
             raise InputError(
                 f"of {file.path} and {control.path}, one holds distances and one does not"
@@ -117,8 +128,8 @@ def _study_one(
     if rule is not None:
         scores = control.scores if control else pairs[pairs.mated | ~twins.related]
         others = sum(int((~block.mated).sum()) for block in scores.blocks())
-        if rule == ThresholdRule() and (others * NIST_FMR >= 1 or others < 100):
-            rule = ThresholdRule(fmr=NIST_FMR)
+        if rule == ThresholdRule():
+            rule = ThresholdRule(fmr=max(NIST_FMR, 1 / others) if others else NIST_FMR)
         calibration = Calibration(scores, rule.signed(file.sign))
         failed, images = failure_to_enrol(pairs, len(file.paths))
         rates = measures.twin_rates(

@@ -46,7 +46,13 @@ def number(value: float | None, digits: int = 4) -> str:
 
 
 def span(interval: Sequence[float] | None, digits: int = 3) -> str:
-    return " to ".join(number(end, digits) for end in interval) if interval else "–"
+    """An interval as text, with as many more digits as it takes to tell its ends apart."""
+    if not interval or math.isnan(interval[0]):
+        return "no interval"
+    low, high = interval
+    while number(low, digits) == number(high, digits) and digits < 10:
+        digits += 1
+    return f"{number(low, digits)} to {number(high, digits)}"
 
 
 def plain_data(value: Any) -> Any:

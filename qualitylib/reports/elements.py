@@ -27,7 +27,8 @@ Accuracy: TypeAlias = ValueAccuracy | CountAccuracy | PresenceAccuracy
 _METHOD = (
     "Errors are estimate minus truth. For angles they wrap at ±180°, and the penalty is the mean "
     "of 1 − cos(a × error), held at 2 past its peak, with a = 3 for roll, 2 for yaw, 1 for pitch.",
-    "Truth of 0 and 1 is judged as detection: 1 should go with a high value. The weighted error "
+    "Truth of 0 and 1 is judged as detection, unless the element is measured in pixels, levels or "
+    "another physical unit: 1 should go with a high value. The weighted error "
     "is β × misses + (1 − β) × false alarms. The threshold is 0.5 for glasses and expression, and "
     "otherwise this data's equal-error point, unless one was given.",
     "A missing estimate is an error for counts and detection. For values it is counted apart.",
@@ -44,7 +45,7 @@ def judge(
     if name in ("totalfacespresent", "face_count"):
         return count_accuracy(estimates, truth, subjects=subjects)
     factor = next((a for angle, a in PENALTY_FACTORS.items() if name.endswith(angle)), None)
-    if factor is None and set(np.unique(truth)) == {0, 1}:
+    if each.is_presence:
         if threshold is None and name.endswith(("glassespresent", "neutrality")):
             threshold = 0.5 if np.nanmax(abs(estimates), initial=0) <= 1 else None
         return presence_accuracy(
@@ -152,7 +153,7 @@ def _draw(result: Accuracy, axes: "Axes") -> None:
     elif isinstance(result, CountAccuracy):
         heat_map(axes, result.confusion, _labels(result), _labels(result))
         axes.set(xlabel="Estimate", ylabel="Truth")
-    else:
+    elif result.curve is not None:
         shown = thinned(len(result.curve.thresholds))
         axes.plot(result.curve.fmr[shown], result.curve.fnmr[shown])
         axes.plot(result.false_positive_rate, result.false_negative_rate, "o")

@@ -9,7 +9,7 @@ import numpy as np
 from qualitylib.evaluation.fairness import (
     RejectionGap,
     ValueFairness,
-    rejection_gap,
+    rejection_gaps,
     value_fairness,
 )
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
@@ -21,9 +21,10 @@ if TYPE_CHECKING:
 
 _IN_DETAIL = 4
 _METHOD = (
-    "The gap is the highest group's rejection rate minus the lowest's. Chance is the 95th "
-    "percentile of that gap over 1,000 shuffles of the groups among people; it is not corrected "
-    "for looking at many columns. A missing value is rejected first.",
+    "The gap is the highest group's rejection rate minus the lowest's, unless those groups are too "
+    "small to prove anything and another pair is not. Chance is the gap that groups of their sizes "
+    "reach in 5% of 1,000 shuffles of the groups among people, in any of the columns tested. A "
+    "missing value is rejected first.",
     "The fairness rate is 1 − the corrected Gini coefficient of the group means, and has no value "
     "if a mean is negative. The discard gap is the largest difference between groups in the share "
     "below a threshold, averaged over thresholds (Dörsch et al.).",
@@ -35,17 +36,15 @@ _METHOD = (
 
 def fairness_report(grouped: Grouped) -> Report:
     groups, subjects = grouped.groups, grouped.subjects
-    gaps = {
-        name: rejection_gap(rejected, groups, subjects)
-        for name, rejected in grouped.rejections.items()
-    }
+    gaps = rejection_gaps(grouped.rejections, groups, subjects)
     values = {name: value_fairness(each, groups, subjects) for name, each in grouped.values.items()}
     order = sorted(gaps, key=lambda name: (gaps[name].p_value, -gaps[name].gap))
-    unequal = [name for name in order if gaps[name].gap > gaps[name].chance_gap]
+    unequal = [name for name in order if gaps[name].unequal]
     conclusions = [_sentence(name, gaps[name]) for name in (unequal or order)[:_IN_DETAIL]]
     conclusions.insert(
         0,
-        f"{len(unequal)} of {len(gaps)} rules reject the groups more unequally than chance would.",
+        f"{len(unequal)} of {len(gaps)} rules reject the groups more unequally than chance would, "
+        f"on {len(groups):,} images.",
     )
     if grouped.unlabelled:
         conclusions.append(f"{grouped.unlabelled} images have no group and are left out.")
@@ -83,7 +82,7 @@ def fairness_report(grouped: Grouped) -> Report:
 
 def _sentence(name: str, result: RejectionGap) -> str:
     rates: Mapping[str, float] = {group: each.rate for group, each in result.groups.items()}
-    low, *_, high = sorted(rates, key=rates.__getitem__)
+    low, high = result.lowest, result.highest
     return (
         f"{name} rejects from {rates[low]:.1%} ({low}) to {rates[high]:.1%} ({high}): "
         f"a gap of {100 * result.gap:.1f} points, where chance gives up to "

@@ -31,7 +31,8 @@ _METHOD = (
     "A failed comparison stays in the counts as a non-match. FTE is the share of images none of "
     "whose comparisons has a score. Self-idents and repeated rows are ignored.",
     "The EER is FVC2000's. The AUC is P(mated > non-mated) + P(equal) / 2. The interval is 95%, "
-    "from 1,000 bootstrap draws of subjects, with the threshold refitted in each.",
+    "from 1,000 bootstrap draws of subjects, with a threshold for an FMR refitted in each. It is "
+    "never narrower than Wilson's, which counts each person once if they are few or never err.",
     "In a search, rank is 1 + the non-mates at or above the query's best mate. FNIR is the share "
     "of queries with a mate that is not both first and at the threshold; FPIR is the share "
     "without a mate whose best score reaches it.",
@@ -71,6 +72,7 @@ def matcher_report(
     failures, images = failure_to_enrol(file.scores, len(file.paths))
     fte = failures / images if file.named else np.nan
     data = plain_data(raw) | {"fnmr_interval": interval, "fte": fte, "ignored": file.ignored}
+    data |= {"images": images if file.named else None, "notes": list(file.notes)}
     conclusions = [
         f"At the threshold {number(raw.threshold, 6)} ({raw.rule}), FNMR is {number(raw.fnmr, 3)} "
         f"({span(interval)})" + (f" and FMR {number(raw.fmr, 3)}." if raw.non_mated else "."),
@@ -79,8 +81,8 @@ def matcher_report(
             f"; {failures} of {images:,} images failed to enrol (FTE {number(fte, 3)})."
             if file.named
             else "."
-        )
-        + f" {file.ignored:,} self-idents or repeats were ignored." * bool(file.ignored),
+        ),
+        *file.notes,
     ]
     if raw.auc < 0.5:
         conclusions.insert(0, "Mated scores are worse than non-mated ones: check --distance.")
@@ -147,11 +149,18 @@ def _verification(variants: Mapping[str, MatcherAccuracy]) -> tuple[list[Grid], 
             name,
             number(r.threshold, 6),
             *(number(rate) for rate in (r.fmr, r.fnmr, r.eer)),
+            number(r.eer_threshold, 6),
             number(r.auc, 6),
         ]
         for name, r in variants.items()
     ]
-    grids = [Grid("Verification", ["Scores", "Threshold", "FMR", "FNMR", "EER", "AUC"], rows)]
+    grids = [
+        Grid(
+            "Verification",
+            ["Scores", "Threshold", "FMR", "FNMR", "EER", "EER threshold", "AUC"],
+            rows,
+        )
+    ]
     samples = dict(zip(("Mated", "Non-mated"), raw.samples, strict=True))
     plots = [Plot("Scores", partial(distributions, samples, raw.threshold))]
     if raw.non_mated:

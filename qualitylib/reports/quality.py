@@ -8,7 +8,13 @@ import numpy as np
 
 from qualitylib.errors import InputError
 from qualitylib.evaluation.comparisons import joined
-from qualitylib.evaluation.ranking import FRACTIONS, Ranking, rank_algorithms
+from qualitylib.evaluation.ranking import (
+    FRACTIONS,
+    LEAST_ERRORS,
+    LEAST_PEOPLE_WITH_ERRORS,
+    Ranking,
+    rank_algorithms,
+)
 from qualitylib.evaluation.reject import (
     LIMITS,
     Pairing,
@@ -110,10 +116,16 @@ def _verdict(ranking: Ranking) -> list[str]:
             "No mated comparison fails at this threshold, so there is nothing to rank: set a "
             "stricter one."
         ]
+    if not ranking.enough_errors:
+        return [
+            f"These {ranking.errors} errors are too few to rank algorithms, which takes "
+            f"{LEAST_ERRORS} errors of {LEAST_PEOPLE_WITH_ERRORS} people: set a stricter "
+            "threshold, or bring more pairs."
+        ]
     (name, best), *others = ranking.algorithms.items()
     limit = str(ranking.limit)
     text = (
-        f"{name} {'leads with' if others else 'has'} a normalised pAUC of "
+        f"{name} {'leads with' if ranking.leader else 'has'} a normalised pAUC of "
         f"{number(best.normalised_pauc[limit], 3)} "
         f"({span(best.normalised_pauc_interval[limit])}) up to {ranking.limit:.0%} rejected; 1 "
         "is no use."
@@ -133,7 +145,7 @@ def _verdict(ranking: Ranking) -> list[str]:
 def _grids(ranking: Ranking, algorithms: Mapping[str, Algorithm]) -> list[Grid]:
     limit, areas, raw, after, target = str(ranking.limit), [], [], [], []
     for place, (name, r) in enumerate(ranking.algorithms.items()):
-        gap = span(r.behind_best[limit], 2) if place else "leader"
+        gap = span(r.behind_best[limit], 2) if place else "–"
         areas.append(
             [
                 name,
@@ -155,7 +167,7 @@ def _grids(ranking: Ranking, algorithms: Mapping[str, Algorithm]) -> list[Grid]:
     return [
         Grid(
             "Normalised pAUC",
-            ["Algorithm", *limits, f"Interval {at_limit}", "Behind the leader"],
+            ["Algorithm", *limits, f"Interval {at_limit}", "Behind the first"],
             areas,
         ),
         Grid(
