@@ -102,6 +102,8 @@ def measure(element: Element, face: Face) -> Measurement:
         native = element.native(face)
     except UnmeasurableError as error:
         return Measurement(element.name, None, reason=str(error))
+    except Exception as error:  # one estimator's fault must not cost the others their values
+        return Measurement(element.name, None, reason=f"its estimator failed ({error!r})")
     return Measurement(element.name, native, element.scalar(native))
 
 

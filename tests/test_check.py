@@ -180,7 +180,7 @@ def test_fairness_command(facequal):
     assert "no reason is called 'Pose'" in facequal(*command, "--reasons", "Pose").err
 
     Path("v.csv").write_text("path,Noise\n1,9\n2,9\n3,1\n4,1\n5,1\n")
-    Path("g.csv").write_text("path,tone\n1,Dark\n2,dark\n3,y\n4,y\n5,NA\n")
+    Path("g.csv").write_text("path,tone\n1,Dark\n2,dark\n3,y\n4,y\n5,\n")
     groups = run("--threshold", 5)["columns"]["Noise"]["rejection"]["groups"]
     assert {name: each["rate"] for name, each in groups.items()} == {"Dark": 1, "y": 0}
 

@@ -203,7 +203,7 @@ def test_elements_against_truth(facequal):
 
 
 def test_a_forgotten_distance_is_refused(facequal):
-    others = "".join(f"in/r0.jpg,in/p{n % 10}.jpg,{2 + n},0\n" for n in range(30))
+    others = "".join(f"in/x{n}.jpg,in/p{n % 10}.jpg,{2 + n},0\n" for n in range(30))
     write(
         s_csv=SCORES + others, q_csv="path,q\n" + "".join(f"in/p{n}.jpg,{n}\n" for n in range(10))
     )

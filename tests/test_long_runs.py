@@ -11,7 +11,7 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from conftest import PORTRAITS, read_rows, run_process
+from conftest import FIXTURES, PORTRAITS, read_rows, run_process
 
 from qualitylib.batch.local import local_workers
 from qualitylib.batch.pool import run_ordered
@@ -67,6 +67,31 @@ def test_a_stopped_run_resumes_to_the_same_file(facequal, batch, name, stop):
     assert Path(name).read_bytes() == unbroken and not Path(f"{name}.part").exists()
 
 
+def test_resuming_notices_changed_photos_and_retries_errors(facequal, batch):
+    Path("1.jpg").unlink()
+    run = start("facequal", *SCORE, "-o", "a.csv", "--workers", 1)
+    wait_for(under_way("a.csv.part"))
+    os.killpg(run.pid, signal.SIGKILL)
+    run.wait()
+    Path("0.jpg").unlink()
+    for name in ("0.jpg", "1.jpg"):
+        Path(name).symlink_to(PORTRAITS / "no_face.jpg")
+    assert facequal(*SCORE, "-o", "a.csv", "--resume").status == 0
+    assert Path("a.csv").read_text() == facequal(*SCORE).out
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.csv", "a.jsonl"])
+def test_a_full_disk_under_a_table(facequal, name):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (200, 200))
+
+    templates = FIXTURES / "released" / "0.1.0" / "templates.npz"
+    done = run_process("match", templates, "-o", name, text=True, preexec_fn=limit)
+    assert done.returncode == 1
+    assert "Traceback" not in done.stderr and "too large" in done.stderr
+    assert os.listdir() == []
+
+
 def test_a_full_disk(facequal, batch):
     done = run_process(
         *SCORE,
@@ -93,7 +118,7 @@ class Fragile:
 def test_a_crash_costs_one_row():
     items = [Input(str(number), b"data") for number in range(40)]
     with local_workers(2, 30) as workers:
-        results = [result for (result,) in run_ordered(Fragile(), items, len(items), workers)]
+        results = [each.results[0] for each in run_ordered(Fragile(), items, len(items), workers)]
     assert results == [*"01234", "the worker crashed on this file", *map(str, range(6, 40))]
 
 
@@ -128,22 +153,64 @@ def listening(port):
 
 
 @pytest.fixture
-def cluster(batch, monkeypatch):
-    """An S3 server that holds the batch, a scheduler, and two workers."""
-    import boto3
-
-    store, scheduler = free_port(), free_port()
+def store_port(monkeypatch):
+    port = free_port()
     settings = {
-        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{store}",
+        "AWS_ENDPOINT_URL": f"http://127.0.0.1:{port}",
         "AWS_EC2_METADATA_DISABLED": "true",
-    }
-    settings |= {
         "AWS_ACCESS_KEY_ID": "test",
         "AWS_SECRET_ACCESS_KEY": "test",
         "AWS_DEFAULT_REGION": "us-east-1",
     }
     for name, value in settings.items():
         monkeypatch.setenv(name, value)
+    return port
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [["s3://faces/in"], ["s3://faces/list.txt"], [PORTRAITS, "-o", "s3://faces/out.csv"]],
+)
+def test_an_unreachable_store(facequal, store_port, arguments):
+    done = run_process("score", *arguments, text=True)
+    assert done.returncode == 1
+    assert "cannot reach s3://faces/" in done.stderr and "Traceback" not in done.stderr
+
+
+@pytest.mark.parametrize(("victim", "cause"), [(0, "no longer answers"), (1, "no workers left")])
+def test_a_cluster_that_dies(facequal, batch, victim, cause):
+    port = free_port()
+    address = f"tcp://127.0.0.1:{port}"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    processes = [
+        start("distributed.cli.dask_scheduler", "--port", port, *local),
+        start("distributed.cli.dask_worker", address, "--nthreads", 1, "--no-nanny", *local),
+    ]
+    Path("list.txt").write_text("0.jpg\n" * 2000)
+    command = [*SCORE, "-o", "a.csv", "--scheduler", address, "--timeout", "6"]
+    try:
+        wait_for(lambda: listening(port))
+        run = subprocess.Popen(
+            [sys.executable, "-m", "facequal", *command], stderr=subprocess.PIPE, text=True
+        )
+        processes.append(run)
+        wait_for(under_way("a.csv.part"))
+        processes[victim].kill()
+        said = run.communicate(timeout=90)[1]
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+    assert run.returncode == 1
+    assert cause in said and "--resume" in said and "Traceback" not in said
+
+
+@pytest.fixture
+def cluster(batch, store_port):
+    """An S3 server that holds the batch, a scheduler, and two workers."""
+    import boto3
+
+    store, scheduler = store_port, free_port()
     address, local = (
         f"tcp://127.0.0.1:{scheduler}",
         ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"],

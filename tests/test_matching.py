@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 import pytest
 from conftest import PORTRAITS
+from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
 from qualitylib import Assessor
@@ -122,3 +123,70 @@ def test_equal_names_in_two_manifests_are_not_one_image(facequal, people, toy_ma
     assert pl.read_csv("s.csv").select("reference", "probe", "mated").rows() == [
         ("gallery/1.jpg", "1.jpg", 1)
     ]
+
+
+@pytest.mark.parametrize("spelling", ["absolute", "link", "copy", "templates", "old templates"])
+def test_an_image_is_not_its_own_mate(facequal, people, toy_matcher, spelling):
+    shutil.rmtree("people/hopper/old")
+    matcher = ["--matcher", toy_matcher]
+    Path("link").symlink_to("people")
+    shutil.copytree("people", "copy")
+    facequal("match", "copy", *matcher, "--save-templates", "new.npz")
+    with np.load("new.npz") as stored:
+        np.savez("old.npz", **{name: stored[name] for name in stored if name != "digests"})
+    places = {
+        "absolute": Path("people").resolve(),
+        "templates": "new.npz",
+        "old templates": "old.npz",
+    }
+    command = ["match", "people", "--against", places.get(spelling, spelling), *matcher]
+    facequal(*command, "--top", 1, "-o", "top.csv")
+    best = pl.read_csv("top.csv").head(2)
+    assert [Path(path).name for path in best["reference"]] == ["2.png", "1.jpg"]
+    for name in ("all.csv", "all.npz"):
+        facequal(*command, "-o", name)
+        result = json.loads(facequal("evaluate", "matcher", name, "--threshold", 0.5, "--json").out)
+        # Without a digest, a photo with no face has nothing to be known by.
+        assert result["mated"] == (3 if spelling == "old templates" else 2)
+
+
+def network(name, *steps):
+    """The toy matcher after some steps, each an operator and its constant."""
+    nodes, source = [], "face"
+    for place, (operator, constant) in enumerate(steps):
+        value = numpy_helper.from_array(np.array(constant, np.float32))
+        nodes.append(helper.make_node("Constant", [], [f"c{place}"], value=value))
+        nodes.append(helper.make_node(operator, [source, f"c{place}"], [f"s{place}"]))
+        source = f"s{place}"
+    pool = {"kernel_shape": [8, 8], "strides": [8, 8]}
+    nodes.append(helper.make_node("AveragePool", [source], ["template"], **pool))
+    face = helper.make_tensor_value_info("face", TensorProto.FLOAT, [1, 3, 112, 112])
+    template = helper.make_tensor_value_info("template", TensorProto.FLOAT, None)
+    graph = helper.make_graph(nodes, "toy", [face], [template])
+    model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
+    Path(name).write_bytes(model.SerializeToString())
+    return name
+
+
+def test_networks_that_scale_their_own_input(facequal, toy_matcher):
+    def compare(*options):
+        return facequal("compare", PORTRAITS / "hopper.jpg", PORTRAITS / "collins.jpg", *options)
+
+    scaling = network("scaling.onnx", ("Sub", 127.5), ("Mul", 1 / 128))
+    assert compare("--matcher", scaling).out == compare("--matcher", toy_matcher).out
+    for options in ([scaling, "--preprocess", "arcface"], [network("blind.onnx", ("Mul", 0))]):
+        done = compare("--matcher", *options)
+        assert done.status == 2 and "cannot tell unlike pictures apart" in done.err
+
+
+def test_bgr(toy_matcher):
+    red = np.full((112, 112, 3), [255, 0, 0], np.uint8)
+    plain, swapped = load_matcher(toy_matcher), load_matcher(toy_matcher, bgr=True)
+    assert np.array_equal(swapped.embed(red), plain.embed(red[..., ::-1]))
+    assert swapped.name != plain.name
+
+
+def test_compare_mentions_other_faces(facequal, toy_matcher):
+    photos = [PORTRAITS / "two_faces.jpg", PORTRAITS / "hopper.jpg"]
+    said = facequal("compare", *photos, "--matcher", toy_matcher).out
+    assert "two_faces.jpg has 2 faces" in said and "hopper.jpg has" not in said

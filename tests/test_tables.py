@@ -1,5 +1,13 @@
+import bz2
+import contextlib
+import gzip
+import lzma
+
 import numpy as np
+import openpyxl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from qualitylib import InputError
 from qualitylib.tables.files import replacing
@@ -66,3 +74,42 @@ def test_replacing_a_file_loses_nothing(tmp_path):
         raise KeyboardInterrupt
     files = {path.name: path.read_text() for path in tmp_path.iterdir()}
     assert files == {"result.csv": "second", "result.csv.~1~": "first"}
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_compressed_tables(tmp_path, pack):
+    packed = pack(CLEAN.encode())
+    np.testing.assert_equal(table(tmp_path, packed).numbers("score"), [0.5, -1.25, np.nan])
+    with pytest.raises(InputError, match="cannot unpack"):
+        table(tmp_path, packed[:-9])
+
+
+def test_workbooks(tmp_path):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes on the run"])
+    sheet = book.create_sheet()
+    for row in (["Title"], ["path", "subject", "score"], ['a, 5".jpg', 7, 1e-12], ["b", "007"]):
+        sheet.append(row)
+    book.save(tmp_path / "t.xlsx")
+    read = read_table(tmp_path / "t.xlsx", ["path"])
+    assert read.text("path").to_list() == ['a, 5".jpg', "b"]
+    assert read.text("subject").to_list() == ["7", "007"]
+    np.testing.assert_equal(read.numbers("score"), [1e-12, np.nan])
+    book.copy_worksheet(sheet)
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="2 sheets"):
+        read_table(tmp_path / "t.xlsx", ["path"])
+
+
+def test_inch_marks_join_no_rows(tmp_path):
+    read = table(tmp_path, 'path,note\na,5" print\nb,"two\nlines"\nc,6"\nd,ok\n')
+    assert read.text("note").to_list() == ['5" print', "two\nlines", '6"', "ok"]
+    with pytest.raises(InputError, match="line 3: a cell opens with a quote"):
+        table(tmp_path, 'path,note\na,ok\nb,"open\nc,ok\n')
+
+
+@given(st.text('path,;\t"\r\n 0.5é', max_size=40))
+def test_fuzzing_ends_in_a_table_or_a_clear_error(tmp_path_factory, text):
+    with contextlib.suppress(InputError):
+        read = table(tmp_path_factory.getbasetemp(), "path,score\n" + text)
+        assert len(read.text("path")) <= len(text.splitlines())

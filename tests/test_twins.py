@@ -106,6 +106,25 @@ def test_without_a_control_and_with_observers(study):
     )
 
 
+def test_the_threshold_is_at_the_lowest_fmr_that_the_control_resolves(study):
+    others = "".join(f"{n / 9000 * 0.99},0\n" for n in range(9000))
+    Path("large.csv").write_text("score,mated\n1,1\n" + others)
+    matcher = study[0]("good.csv", "--control", "large.csv")["matchers"]["good"]
+    assert matcher["control_fmr"] == 1 / 9000
+    assert matcher["twin_fmr"]["identical"] == 0
+
+
+def test_distances_leave_ratings_alone(study):
+    run, scores = study
+    scores.with_columns(score=1 - pl.col("score")).write_csv("far.csv")
+    scores.select("reference", "probe", score=(1 + 4.4 * pl.col("score")).round()).write_csv(
+        "ann.csv"
+    )
+    observer = run("far.csv", "ann.csv", "--distance")["matchers"]["ann"]
+    assert observer["auc"]["all"]["strangers"] == 1
+    assert observer["correlation"]["far"] > 0.9
+
+
 def test_contradictions():
     people = {
         "a": Person("b"),

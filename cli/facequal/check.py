@@ -13,7 +13,7 @@ from typer import Argument, Option
 
 from facequal import options
 from facequal.reporting import Destinations, save
-from facequal.running import Running
+from facequal.running import Running, note_skipped
 from facequal.terminal import note, safe
 from qualitylib.errors import InputError
 
@@ -40,6 +40,9 @@ def check(
     best: Annotated[
         bool, Option("--best", help="Keep each person's best capture, by subject or folder.")
     ] = False,
+    one_person: Annotated[
+        bool, Option("--one-person", help="With --best: every image shows the same person.")
+    ] = False,
     subject: options.Subject = "largest",
     show_profile: Annotated[
         bool, Option("--show-profile", help="Print the profile, to copy and edit.")
@@ -65,6 +68,8 @@ def check(
         raise InputError("give images, or --vectors TABLE, but not both")
     if output and layout != "text":
         raise InputError("--format is for printing; the extension of -o chooses the file's format")
+    if one_person and not best:
+        raise InputError("--one-person goes with --best")
     Destinations(page=page)
     if output:
         writing.check_table_target(output, ["verdict", "reasons"], arguments or [str(vectors)])
@@ -72,9 +77,15 @@ def check(
     def watched(rows: Iterable["Row"]) -> Iterator["Row"]:
         for row in rows:
             statuses[row["status"]] += 1
+            tally.images += 1
             yield verdicts.with_verdict(row, limits)
 
-    assessor, inputs = Assessor(subject=subject), Inputs(arguments) if arguments else None
+    assessor = Assessor(subject=subject)
+    inputs = Inputs(arguments, folders_are_people=best) if arguments else None
+    if inputs:
+        note_skipped(inputs)
+        if best and not one_person and len(inputs) > 1 and not any(item.subject for item in inputs):
+            raise InputError(verdicts.NO_PEOPLE)
     with ExitStack() as stack:
         if inputs is None:
             columns, rows = verdicts.stored_vectors(Path(vectors or ""), limits)
@@ -87,7 +98,10 @@ def check(
                 chain.from_iterable(stack.enter_context(found)),
             )
         columns = {**verdicts.VERDICT_COLUMNS, **columns}
-        judged = map(tally.add, verdicts.best_of_each(watched(rows)) if best else watched(rows))
+        judged = map(
+            tally.add,
+            verdicts.best_of_each(watched(rows), one_person=one_person) if best else watched(rows),
+        )
         if output:
             writing.save_rows(output, columns, judged)
             note(f"Wrote {output}.")
@@ -103,7 +117,7 @@ def check(
             note(line)
     if page:
         pictures = thumbnails(tally.sampled, inputs or (), assessor)
-        save(page, verdict_page(tally, limits, pictures).encode())
+        save(page, verdict_page(tally, limits, pictures).encode(), private=True)
     accepted = tally.verdicts["accept"] == tally.verdicts.total()
     raise typer.Exit(1 if statuses["error"] else 0 if accepted else 3)
 

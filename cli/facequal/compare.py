@@ -32,6 +32,7 @@ def compare(
     images: list[dict[str, Any]] = [
         {
             "path": str(file),
+            "faces": len(each.boxes),
             "quality": each["UnifiedQualityScore"].scalar,
             "defects": dict(each.limiting),
         }
@@ -53,4 +54,7 @@ def compare(
     if result.reason:
         print(f"Skin texture {result.reason}.")
     for image in images:
+        if image["faces"] > 1:
+            which = "largest" if subject == "largest" else "most central"
+            print(f"{safe(image['path'])} has {image['faces']} faces: the {which} was compared.")
         print(f"{safe(image['path'])}: quality {image['quality']}. {held_down(image['defects'])}")

@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import Running, prepare_folder
+from facequal.running import Running, note_skipped, prepare_folder
 from facequal.terminal import note
 from qualitylib.errors import InputError
 
@@ -22,7 +22,11 @@ def degrade(
     output: Annotated[
         Path,
         Option(
-            "--output", "-o", metavar="DIR", file_okay=False, help="For the copies and labels.csv."
+            "--output",
+            "-o",
+            metavar="DIR",
+            parser=options.local_folder,
+            help="For the copies and labels.csv.",
         ),
     ],
     kind: Annotated[
@@ -62,6 +66,7 @@ def degrade(
         chosen, output.resolve(), seed, [load_cutout(path) for path in occluder or ()], worn or ""
     )
     inputs, labels, failures = Inputs(arguments), output / "labels.csv", []
+    note_skipped(inputs)
     prepare_folder(output, arguments)
     check_table_target(labels, ["source", "kind", "level"], arguments)
 
@@ -77,5 +82,5 @@ def degrade(
         job, inputs, labels, levels=chosen, seed=seed, occluders=(occluder, worn)
     ) as results:
         save_rows(labels, job.columns, rows(results))
-    note(f"Wrote {labels} and copies of {len(inputs) - len(failures)} images.")
+    note(f"Wrote {labels} and copies of {len(inputs) - len(failures)} of {len(inputs)} images.")
     raise typer.Exit(1 if failures else 0)

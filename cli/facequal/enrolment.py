@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from facequal.matcher_options import MatcherChoice
-from facequal.running import Running
+from facequal.running import Running, note_skipped
 from facequal.terminal import note
 from qualitylib.arrays import Array
 from qualitylib.assessor import Assessor
@@ -41,7 +41,12 @@ class Enrolment:
             raise InputError(
                 f"{bare[0]} was saved without --texture: enrol its images again with it"
             )
-        self._inputs = {s: list(Inputs([s])) for s in dict.fromkeys(sources) if s not in self._made}
+        self._inputs = {}
+        for source in dict.fromkeys(sources):
+            if source not in self._made:
+                inputs = Inputs([source])
+                note_skipped(inputs)
+                self._inputs[source] = list(inputs)
         names = [templates.matcher for templates in self._made.values()]
         if self._inputs or choice.matcher:
             self._job = Enrolling(Assessor(subject=subject), choice.load(), texture)

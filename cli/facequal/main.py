@@ -8,6 +8,7 @@ import typer
 
 from facequal import check, compare, degrade, elements, evaluate, match, predict, score, train
 from facequal.groups import with_groups
+from facequal.terminal import note
 from qualitylib.errors import ImageError, InputError
 
 app = typer.Typer(
@@ -54,5 +55,5 @@ def main() -> None:
     try:
         app(prog_name="facequal")
     except (InputError, OSError) as error:
-        print(f"Error: {error}", file=sys.stderr)
+        note(f"Error: {error}")
         sys.exit(1 if isinstance(error, ImageError | OSError) else 2)

@@ -64,6 +64,7 @@ def match(
     """
     from facequal.enrolment import Enrolment
     from qualitylib.matching import plans
+    from qualitylib.matching.identity import image_numbers
     from qualitylib.tables.matrices import MATRIX_SUFFIXES, save_matrix
 
     as_matrix = output is not None and output.suffix.lower() in MATRIX_SUFFIXES
@@ -97,6 +98,8 @@ def match(
     if output and as_matrix:
         names = {"queries": queries.paths, "query_subjects": queries.subjects}
         names |= {"targets": targets.paths, "target_subjects": targets.subjects}
+        query_images, target_images = image_numbers(queries, targets)
+        names |= {"query_captures": query_images, "target_captures": target_images}
         save_matrix(output, plans.full_matrix(queries, targets), names)
     elif output:
         if pairs:
@@ -141,9 +144,11 @@ def _check_outputs(
 def _save_table(
     output: Path, blocks: Iterator["Block"], queries: "Templates", targets: "Templates"
 ) -> None:
+    from qualitylib.matching.identity import image_numbers
     from qualitylib.matching.plans import to_frame
     from qualitylib.tables.writing import save_frames
 
-    frames = (to_frame(block, queries, targets) for block in blocks)
+    images = image_numbers(queries, targets)
+    frames = (to_frame(block, queries, targets, images) for block in blocks)
     first = next(frames)
     save_frames(output, first.schema, chain([first], frames))

@@ -27,8 +27,9 @@ class MatcherChoice:
     ] = None
     preprocess: Annotated[
         Literal["arcface", "imagenet", "raw"] | None,
-        Option(help="How FILE.onnx wants its RGB values scaled. [default: arcface, unless known]"),
+        Option(help="How FILE.onnx wants its RGB values scaled. [default: recognised, or arcface]"),
     ] = None
+    bgr: Annotated[bool, Option("--bgr", help="FILE.onnx takes blue, green, red.")] = False
     dlib_models: Annotated[
         Path | None, Option(metavar="DIR", help="dlib's weights. [default: face_recognition's]")
     ] = None
@@ -36,4 +37,4 @@ class MatcherChoice:
     def load(self) -> "Matcher":
         from qualitylib.matching.matchers import load_matcher
 
-        return load_matcher(self.matcher or "sface", self.preprocess, self.dlib_models)
+        return load_matcher(self.matcher or "sface", self.preprocess, self.dlib_models, self.bgr)

@@ -7,10 +7,20 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from qualitylib.errors import InputError
-from qualitylib.tables.locations import location
+from qualitylib.tables.locations import is_url, location
 
 IMAGES = "Images, containers, folders (searched recursively), manifests, or - for standard input."
 Images = Annotated[list[str], Argument(metavar="INPUT...", help=IMAGES)]
+
+
+def local_folder(text: str) -> Path:
+    """For folders that worker processes write to."""
+    folder = location(text)
+    if is_url(folder) or folder.is_file():
+        raise InputError(f"{text} is not a local folder")
+    return folder
+
+
 Output = Annotated[
     Path | None,
     Option(
@@ -24,10 +34,12 @@ Output = Annotated[
 Subject = Annotated[Literal["largest", "central"], Option(help="Which face is the subject.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Page = Annotated[
-    Path | None, Option("--report", metavar="FILE.html", help="Write a self-contained page.")
+    Path | None,
+    Option("--report", metavar="FILE.html", parser=location, help="Write a self-contained page."),
 ]
 PlotFile = Annotated[
-    Path | None, Option("--plot", metavar="FILE", help="Save the plots as .png, .svg or .pdf.")
+    Path | None,
+    Option("--plot", metavar="FILE", parser=location, help="Save the plots as .png, .svg or .pdf."),
 ]
 Key = Annotated[
     Literal["path", "name", "stem"],

@@ -37,7 +37,7 @@ class Destinations:
 
         # Files first, since a closed pipe ends the command.
         if self.page:
-            save(self.page, page(report).encode())
+            save(self.page, page(report).encode(), private=True)
         if self.plot:
             save(self.plot, render(report.plots, self.plot.suffix[1:].lower()))
         if self.as_json:
@@ -55,9 +55,9 @@ def print_json(data: Any) -> None:
     print(json.dumps(plain_data(data), ensure_ascii=False, allow_nan=False))
 
 
-def save(target: Path, content: bytes) -> None:
+def save(target: Path, content: bytes, *, private: bool = False) -> None:
     from qualitylib.tables.files import replacing
 
-    with replacing(target) as scratch:
+    with replacing(target, private=private) as scratch:
         scratch.write_bytes(content)
     note(f"Wrote {target}.")

@@ -1,9 +1,9 @@
 """Run a job over a command's inputs: here or on a cluster, and so that it can be resumed."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, TypeVar
 
@@ -11,10 +11,11 @@ from typer import Option
 
 from facequal.terminal import note, with_progress
 from qualitylib.errors import ImageError, InputError, NoFaceError
+from qualitylib.tables.locations import is_url, location
 
 if TYPE_CHECKING:
     from qualitylib.assessor import Assessor
-    from qualitylib.batch.pool import Job
+    from qualitylib.batch.pool import Finished, Job
     from qualitylib.face.analysis import Face
     from qualitylib.tables.inputs import Input, Inputs
 
@@ -50,7 +51,9 @@ class Running:
         if output is None:
             if self.resume:
                 raise InputError("--resume needs the file that the stopped run was to write")
-            yield chain.from_iterable(self._run(job, inputs, 0))
+            yield chain.from_iterable(
+                each.results for each in self._run(job, inputs, len(inputs), len(inputs) > 1)
+            )
             return
         described: Mapping[str, object] = {
             "inputs": fingerprint(inputs),
@@ -58,8 +61,14 @@ class Running:
         } | settings
         journal, finished = Journal(output, described, self.resume), False
         try:
-            for results in self._run(job, inputs, journal.done):
-                journal.add(results)
+            again, recorded = journal.outdated(inputs), journal.recorded
+            places = chain(sorted(again), range(recorded, len(inputs)))
+            due = (item for place, item in enumerate(inputs) if place >= recorded or place in again)
+            count = len(again) + len(inputs) - recorded
+            for done, place in zip(
+                self._run(job, due, count, len(inputs) > 1), places, strict=True
+            ):
+                journal.add(place, done)
             yield chain.from_iterable(journal.results())
             finished = True
         finally:
@@ -68,12 +77,11 @@ class Running:
             journal.close(finished=finished)
 
     def _run(
-        self, job: "Job[Result]", inputs: "Inputs | list[Input]", done: int
-    ) -> Iterator[list[Result]]:
+        self, job: "Job[Result]", remaining: "Iterable[Input]", count: int, is_batch: bool
+    ) -> "Iterator[Finished[Result]]":
         from qualitylib.batch import cluster, local, pool
 
-        remaining, count = islice(inputs, done, None), len(inputs) - done
-        if not count or (len(inputs) == 1 and not self.scheduler):  # a worker doubles the start-up
+        if not count or (not is_batch and not self.scheduler):  # a worker doubles the start-up
             yield from pool.run_chunk(job, list(remaining))
             return
         with (
@@ -86,14 +94,21 @@ class Running:
             yield from with_progress(pool.run_ordered(job, remaining, count, workers), count)
 
 
+def note_skipped(inputs: "Inputs") -> None:
+    if inputs.skipped:
+        note(inputs.skipped_summary)
+
+
 def prepare_folder(folder: Path, arguments: list[str]) -> Path:
     """Make a folder for images, where a search of the inputs will not meet them."""
     for argument in arguments:
-        if folder.resolve().is_relative_to(Path(argument).resolve()):
+        if not is_url(location(argument)) and folder.resolve().is_relative_to(
+            location(argument).resolve()
+        ):
             raise InputError(
                 f"images written to {folder} would become inputs: put them outside {argument}"
             )
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder.resolve()
 
 

@@ -4,6 +4,7 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from enum import StrEnum
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -11,7 +12,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import Running, prepare_folder
+from facequal.running import Running, note_skipped, prepare_folder
 from facequal.terminal import note
 from qualitylib.errors import InputError
 
@@ -24,9 +25,11 @@ class Format(StrEnum):
     json = "json"
     csv = "csv"
     ofiq = "ofiq"
+    ofiq_1_1 = "ofiq-1.1"
+    ofiq_1_2 = "ofiq-1.2"
 
 
-_SUFFIXES = {"json": (".jsonl", ".ndjson", ".json"), "csv": (".csv",), "ofiq": (".csv",)}
+_SUFFIXES = {"json": (".jsonl", ".ndjson", ".json"), "table": ()}
 
 
 def score(
@@ -50,7 +53,9 @@ def score(
     overlay: Annotated[
         Path | None,
         Option(
-            metavar="DIR", file_okay=False, help="Draw boxes, landmarks, pose and regions here."
+            metavar="DIR",
+            parser=options.local_folder,
+            help="Draw boxes, landmarks, pose and regions here.",
         ),
     ] = None,
     model: Annotated[
@@ -71,19 +76,23 @@ def score(
     names = None if elements is None else elements.split(",")
     assessor = Assessor(names, subject, min_confidence, ScalarModel.load(model) if model else None)
     if output:
-        marks = ["Filename"] if layout is Format.ofiq else list(vectors.LEADING_COLUMNS)
+        marks = ["Filename"] if str(layout).startswith("ofiq") else list(vectors.LEADING_COLUMNS)
         writing.check_table_target(output, marks, arguments)
-        if layout and output.suffix.lower() not in _SUFFIXES.get(layout, ()):
+        if layout and output.suffix.lower() not in _SUFFIXES.get(layout, (".csv",)):
             raise InputError(f"--format {layout} does not go with -o {output}")
     inputs = Inputs(arguments)
+    note_skipped(inputs)
     if overlay:
         overlay = prepare_folder(overlay, arguments)
-    writer = {
+    writers: dict[Format, writing.Writer] = {
         Format.table: write_grouped,
         Format.json: writing.write_json_lines,
         Format.csv: writing.write_csv,
         Format.ofiq: vectors.write_ofiq,
-    }[layout or (Format.table if inputs.is_one_image else Format.csv)]
+        Format.ofiq_1_1: partial(vectors.write_ofiq, release="1.1"),
+        Format.ofiq_1_2: partial(vectors.write_ofiq, release="1.2"),
+    }
+    writer = writers[layout or (Format.table if inputs.is_one_image else Format.csv)]
     counts: Counter[object] = Counter()
 
     def rows(results: Iterator[list["Row"]]) -> Iterator["Row"]:
@@ -101,7 +110,10 @@ def score(
     ) as results:
         if output:
             writing.save_rows(output, columns, rows(results), writer if layout else None)
-            note(f"Wrote {output}: {', '.join(f'{n} {status}' for status, n in counts.items())}.")
+            note(f"Wrote {output}.")
         else:
             writer(sys.stdout, columns, rows(results))
+    if output or counts.total() > 1:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items())
+        note(f"Scored {counts.total():,} images: {statuses}.")
     raise typer.Exit(1 if counts["error"] else 0)

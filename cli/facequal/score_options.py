@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from facequal import options
+from facequal.terminal import note
 
 if TYPE_CHECKING:
     from qualitylib.evaluation.thresholds import ThresholdRule
@@ -55,8 +56,17 @@ class Reading:
         False
     )
     metadata: Annotated[Path | None, _file("A table of path and subject, capture or more.")] = None
+    histogram: Annotated[
+        bool | None,
+        Option(
+            "--histogram/--no-histogram", help="Whether --non-mated counts each score on a line."
+        ),
+    ] = None
 
     def read(self, path: Path, *, labelled: bool = True) -> "ScoreFile":
         from qualitylib.tables.scores import ScoreSource, read_scores
 
-        return read_scores(path, ScoreSource(**vars(self)), labelled=labelled)
+        file = read_scores(path, ScoreSource(**vars(self)), labelled=labelled)
+        for text in file.notes:
+            note(f"{path}: {text}")
+        return file

@@ -8,7 +8,9 @@ import numpy as np
 
 from qualitylib.assessor import Assessor
 from qualitylib.errors import NO_FACE_REASON
+from qualitylib.images.decode import load_image
 from qualitylib.matching import texture
+from qualitylib.matching.identity import pixel_digest
 from qualitylib.matching.matchers import Matcher
 from qualitylib.matching.second_stage import Skin, skin_of
 from qualitylib.matching.templates import Enrolled
@@ -25,9 +27,13 @@ class Enrolling:
     with_skin: bool = False
 
     def __call__(self, item: Input) -> Record:
-        if not (faces := self.assessor.faces(item.source)):
-            return self.failed(item, NO_FACE_REASON)
-        record = self.failed(item, "") | {"vector": self.matcher.template(faces[0]).tolist()}
+        picture = load_image(item.source)
+        digest = {"digest": pixel_digest(picture.rgb)}
+        if not (faces := self.assessor.faces(picture.rgb)):
+            return self.failed(item, NO_FACE_REASON) | digest
+        record = (
+            self.failed(item, "") | digest | {"vector": self.matcher.template(faces[0]).tolist()}
+        )
         if self.with_skin:
             skin = skin_of(faces[0])
             levels = b"" if skin.texture is None else skin.texture.tobytes()
@@ -41,10 +47,17 @@ class Enrolling:
     def enrolled(self, record: Record) -> Enrolled:
         levels, rotation, fault = record.get("skin", ("", np.eye(3), record["failure"]))
         found = (
-            np.frombuffer(base64.b64decode(levels), np.int8).reshape(texture.SIZE[::-1])
+            np.frombuffer(base64.b64decode(levels), np.int8).reshape(texture.SHAPE)
             if levels
             else None
         )
         skin = Skin(found, np.array(rotation), fault) if self.with_skin else None
         vector = np.array(record["vector"], np.float32) if "vector" in record else None
-        return Enrolled(record["path"], record["subject"], vector, record["failure"], skin)
+        return Enrolled(
+            record["path"],
+            record["subject"],
+            vector,
+            record["failure"],
+            skin,
+            record.get("digest", ""),
+        )

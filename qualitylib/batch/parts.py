@@ -1,8 +1,10 @@
 """An input as the images that it holds: one, or a container's several."""
 
+import contextlib
 import os
 import re
 from dataclasses import replace
+from typing import Any
 
 from qualitylib.errors import ImageError, NoFaceError
 from qualitylib.images import containers
@@ -12,6 +14,8 @@ from qualitylib.tables.locations import is_url, location
 
 def parts(item: Input) -> list[Input]:
     """A container's second and later images are named PATH#2 and so on, and can be asked for so."""
+    if item.fault:
+        raise ImageError(item.fault)
     source = item.source
     numbered = re.fullmatch(r"(.+)#([1-9]\d{0,3})", source) if isinstance(source, str) else None
     if numbered and not os.path.exists(source):
@@ -27,6 +31,27 @@ def parts(item: Input) -> list[Input]:
         raise NoFaceError
     names = [item.path, *(f"{item.path}#{number}" for number in range(2, len(images) + 1))]
     return [Input(name, image, item.subject) for name, image in zip(names, images, strict=True)]
+
+
+def stamp(item: Input) -> str:
+    """Text that changes when the input's file does; empty if the file cannot be reached."""
+    if isinstance(item.source, bytes):
+        return "given"
+    for source in dict.fromkeys([item.source, re.sub(r"#\d+$", "", item.source)]):
+        with contextlib.suppress(Exception):  # each kind of store has errors of its own
+            place: Any = location(source)
+            if is_url(place):
+                return _remote_stamp(place.fs.info(place.path))
+            status = place.stat()
+            return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return ""
+
+
+def _remote_stamp(details: dict[str, Any]) -> str:
+    """Stores differ in which of these they keep."""
+    known = {key.lower(): value for key, value in details.items()}
+    keys = ("size", "etag", "generation", "mtime", "created")
+    return " ".join(str(known.get(key)) for key in keys)
 
 
 def _bytes_if_needed(source: str) -> str | bytes:

@@ -4,10 +4,10 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import Any, Protocol, TypeAlias, TypeVar
+from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
-from qualitylib.batch.parts import parts
-from qualitylib.errors import InputError
+from qualitylib.batch.parts import parts, stamp
+from qualitylib.errors import InputError, NoFaceError
 from qualitylib.tables.inputs import Input
 
 Result = TypeVar("Result", covariant=True)
@@ -30,32 +30,51 @@ class Job(Protocol[Result]):
 
 
 @dataclass(frozen=True)
+class Finished(Generic[Result]):
+    """One input's results, one for each image in it, and the `stamp` of its file before reading.
+
+    The stamp is empty after a failure, which a resumed run then tries again.
+    """
+
+    results: list[Result]
+    stamp: str = ""
+
+
+@dataclass(frozen=True)
 class Workers:
     """`submit` starts `run_chunk` and returns a future, which holds a `crash` if a worker died."""
 
     submit: Callable[[Job[Any], list[Input]], Any]
     count: int
     crash: type[BaseException]
+    wait: Callable[[Any], None] = lambda future: None
 
     def loss(self, future: Any) -> str | None:
         """Wait, and say how the worker was lost, if it was."""
+        self.wait(future)
         error = future.exception()
         if isinstance(error, TimeoutError):
             return "the time limit passed while this file was being read or assessed"
         return "the worker crashed on this file" if isinstance(error, self.crash) else None
 
 
-def run_chunk(job: Job[Result], items: list[Input]) -> list[list[Result]]:
+def run_chunk(job: Job[Result], items: list[Input]) -> list[Finished[Result]]:
     """For each input, a result for each image that it holds."""
+    stamps = [stamp(item) for item in items]
+    failed: set[str] = set()
 
     def attempt(work: Callable[[Input], Steps[list[Result]]], item: Input) -> Steps[list[Result]]:
         try:
             return (yield from work(item))
+        except NoFaceError as error:
+            return [job.failed(item, str(error))]
         except InputError as error:
+            failed.add(item.path)
             return [job.failed(item, str(error))]
         except OSError:
             raise  # a full disk, say: no fault of this input's
         except Exception as error:
+            failed.add(item.path)
             return [job.failed(item, f"internal error: {error!r}")]
 
     def one(part: Input) -> Steps[list[Result]]:
@@ -76,12 +95,15 @@ def run_chunk(job: Job[Result], items: list[Input]) -> list[list[Result]]:
             except StopIteration as end:
                 done[place] = end.value
                 del running[place]
-    return [done[place] for place in range(len(items))]
+    return [
+        Finished(done[place], "" if item.path in failed else stamps[place])
+        for place, item in enumerate(items)
+    ]
 
 
 def run_ordered(
     job: Job[Result], items: Iterable[Input], count: int, workers: Workers
-) -> Iterator[list[Result]]:
+) -> Iterator[Finished[Result]]:
     """Results in input order. A chunk whose worker dies or hangs is run again, file by file."""
     size, remaining = min(max(count // (4 * workers.count), 1), CHUNK), iter(items)
     pending: deque[tuple[list[Input], Any]] = deque()
@@ -98,4 +120,4 @@ def run_ordered(
             workers.loss(other)
         for item in chunk:
             loss = workers.loss(retry := workers.submit(job, [item]))
-            yield retry.result()[0] if loss is None else [job.failed(item, loss)]
+            yield retry.result()[0] if loss is None else Finished([job.failed(item, loss)])

@@ -9,7 +9,7 @@ from qualitylib.assessor import Assessor
 from qualitylib.batch.pool import Steps
 from qualitylib.elements import unified
 from qualitylib.elements.registry import Element
-from qualitylib.errors import NO_FACE_REASON, UnmeasurableError
+from qualitylib.errors import NO_FACE_REASON
 from qualitylib.reports.overlay import draw_overlay
 from qualitylib.results import Assessment, Status
 from qualitylib.tables.files import derived_name, save_png
@@ -34,7 +34,7 @@ class Scoring:
                 start -= time.perf_counter()  # the pause is other images' time
                 yield
                 start += time.perf_counter()
-                with contextlib.suppress(UnmeasurableError):
+                with contextlib.suppress(Exception):  # it is recorded below
                     element.measure(faces[0])  # the face keeps the value
         results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
         elapsed = round(1000 * (time.perf_counter() - start))

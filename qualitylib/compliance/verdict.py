@@ -1,6 +1,7 @@
 """Accept, review or reject, with the reasons."""
 
 import math
+import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import StrEnum
@@ -49,11 +50,14 @@ class Finding:
 
 @dataclass(frozen=True)
 class Check:
-    """A verdict with its findings, worst first."""
+    """A verdict with its findings, worst first. It is true only if the photo is accepted."""
 
     verdict: Verdict
     findings: tuple[Finding, ...]
     assessment: Assessment | None = None
+
+    def __bool__(self) -> bool:
+        return self.verdict is Verdict.ACCEPT
 
     @property
     def reasons(self) -> tuple[str, ...]:
@@ -77,8 +81,9 @@ def judge(values: Mapping[str, object], profile: Profile, status: str = Status.O
     return Check(verdict, tuple(told))
 
 
-def _finding(limit: Limit, value: object) -> Finding | None:
-    if not isinstance(value, int | float) or math.isnan(value):
+def _finding(limit: Limit, given: object) -> Finding | None:
+    value = float(given) if isinstance(given, numbers.Real) else math.nan
+    if math.isnan(value):
         return Finding(
             limit.explain(math.isinf(limit.min))[0], Verdict.REVIEW, "a person must look", limit
         )

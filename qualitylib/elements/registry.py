@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
 from qualitylib.arrays import sigmoid
+from qualitylib.errors import UnmeasurableError
 
 if TYPE_CHECKING:
     from qualitylib.face.analysis import Face
@@ -50,7 +51,10 @@ class Element:
 
     def native(self, face: "Face") -> float:
         """Raises UnmeasurableError. Six decimals, as in tables, so both map to one scalar."""
-        return round(self.measure(face), 6)
+        value = self.measure(face)
+        if not math.isfinite(value):
+            raise UnmeasurableError("its estimator gave no finite value")
+        return int(value) if self.unit == "count" else round(float(value), 6)
 
     def format(self, native: float) -> str:
         """The native value with as many decimals as its unit calls for."""

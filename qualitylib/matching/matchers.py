@@ -59,7 +59,7 @@ _KNOWN: dict[str, tuple[Preprocess, Threshold]] = {
         Threshold(0.4, "measured by us at an FMR of 0.0001 on LFW"),
     ),
 }
-_UNKNOWN: tuple[Preprocess, None] = ("arcface", None)
+_BLIND_LIKENESS = 0.9
 
 
 @dataclass(frozen=True)
@@ -69,6 +69,7 @@ class OnnxMatcher:
     name: str
     threshold: Threshold | None
     metric: Metric = "cosine"
+    bgr: bool = False
 
     def template(self, face: Face) -> Array:
         return self.embed(face.pyramid.view(arcface_matrix(face.landmarks.five_points), SIZE))
@@ -77,6 +78,7 @@ class OnnxMatcher:
         network, (mean, deviation) = session(self.file), SCALING[self.preprocess]
         first = network.get_inputs()[0]
         levels = ((aligned - mean) / deviation).astype(np.float32)[None]
+        levels = levels[..., ::-1] if self.bgr else levels
         levels = levels if first.shape[-1] == 3 else levels.transpose(0, 3, 1, 2)
         return np.asarray(network.run(None, {first.name: levels})[0].ravel(), np.float32)
 
@@ -113,6 +115,7 @@ def load_matcher(
     choice: str | Path = "sface",
     preprocess: Preprocess | None = None,
     dlib_models: Path | None = None,
+    bgr: bool = False,
 ) -> Matcher:
     """`sface` (fetched on first use), `dlib`, or the path of a 112 × 112 ONNX network."""
     if choice == "dlib":
@@ -123,17 +126,48 @@ def load_matcher(
     digest = _sha256(file)
     if choice == "sface" and digest != _SFACE_SHA256:
         raise InputError(f"{file} does not have SFace's SHA-256: delete it and try again")
-    usual, threshold = _KNOWN.get(digest, _UNKNOWN)
-    preprocess = preprocess or usual
-    name = f"onnx {digest[:12]} {preprocess}"
-    matcher = OnnxMatcher(file, preprocess, name, threshold if preprocess == usual else None)
     try:
-        matcher.embed(np.zeros((*SIZE, 3), np.uint8))
+        usual, threshold = _KNOWN.get(digest) or (_usual_scaling(file), None)
+        preprocess = preprocess or usual
+        name = f"onnx {digest[:12]} {preprocess}{' bgr' if bgr else ''}"
+        as_measured = preprocess == usual and not bgr
+        matcher = OnnxMatcher(file, preprocess, name, threshold if as_measured else None, bgr=bgr)
+        likeness = _least_likeness(matcher)
     except Exception as error:  # ONNX Runtime's errors share no base
         raise InputError(
             f"{choice} is not an ONNX network for one 112 × 112 face: {error}"
         ) from error
+    if not likeness < _BLIND_LIKENESS:
+        raise InputError(
+            f"{choice} cannot tell unlike pictures apart (they score {likeness:.3f}) with the "
+            f"preprocessing {preprocess!r}: it may need another of {', '.join(SCALING)}"
+        )
     return matcher
+
+
+def _usual_scaling(file: Path) -> Preprocess:
+    """insightface's older networks begin by subtracting and multiplying, and take raw levels."""
+    import onnx
+
+    steps = set()
+    for node in onnx.load(file, load_external_data=False).graph.node:
+        if node.op_type in ("Conv", "Gemm", "MatMul"):
+            break
+        steps.add(node.op_type)
+    return "raw" if "Sub" in steps and steps & {"Mul", "Div"} else "arcface"
+
+
+def _least_likeness(matcher: OnnxMatcher) -> float:
+    """The lowest cosine among a few very unlike pictures; NaN if a template is not a vector."""
+    random = np.random.default_rng(0)
+    templates = []
+    for cells in (2, 4, 7, 8, 14, 16):
+        blocks = 255 * random.integers(2, size=(cells, cells, 3), dtype=np.uint8)
+        side = SIZE[0] // cells
+        templates.append(matcher.embed(blocks.repeat(side, axis=0).repeat(side, axis=1)))
+    with np.errstate(invalid="ignore"):
+        directions = templates / np.linalg.norm(templates, axis=1, keepdims=True)
+    return float((directions @ directions.T).min())
 
 
 def _sha256(file: Path) -> str:

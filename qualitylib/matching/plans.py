@@ -8,12 +8,13 @@ import numpy as np
 import polars as pl
 
 from qualitylib.arrays import Array
+from qualitylib.evaluation.statistics import codes
+from qualitylib.matching.identity import image_numbers
 from qualitylib.matching.second_stage import second_stage
 from qualitylib.matching.templates import Templates
 from qualitylib.tables.joining import keys_of, places_in
+from qualitylib.tables.pairs import FORMAT
 
-FORMAT = 1  # of comparison tables, in their `version` column
-_ROUNDING = 1e-3  # how far one image's template can differ between machines
 _BLOCK_CELLS = 500_000
 
 
@@ -34,18 +35,15 @@ def _row_blocks(queries: Templates, targets: Templates) -> Iterator[tuple[Array,
         yield rows, queries.scores(rows, targets)
 
 
-def _same_image(queries: Templates, targets: Templates) -> Array:
-    return places_in(*(keys_of(pl.Series(side.paths)) for side in (queries, targets)))
-
-
 def named_apart(queries: Templates, targets: Templates, prefix: str) -> Templates:
     """The targets, under `prefix` if a query has the name of one that is another image.
 
     Two manifests may each list a 1.jpg, and equal names would pass for self-idents.
     """
-    same = _same_image(queries, targets)
-    rows = np.flatnonzero(same >= 0)
-    if (abs(queries.vectors[rows] - targets.vectors[same[rows]]) > _ROUNDING).any():
+    namesakes = places_in(*(keys_of(pl.Series(side.paths)) for side in (queries, targets)))
+    rows = np.flatnonzero(namesakes >= 0)
+    query_images, target_images = image_numbers(queries, targets)
+    if (query_images[rows] != target_images[namesakes[rows]]).any():
         return replace(
             targets, paths=np.array([posixpath.join(prefix, path) for path in targets.paths])
         )
@@ -80,21 +78,20 @@ def listed_pairs(
 
 
 def best_candidates(queries: Templates, targets: Templates, count: int) -> Iterator[Block]:
-    """Each query's `count` best targets other than itself."""
-    itself, count = _same_image(queries, targets), min(count, len(targets))
-    people, images = np.unique(targets.subjects, return_counts=True)
-    person = places_in(pl.Series(queries.subjects), pl.Series(people))
-    has_mate = np.where(person >= 0, images[person], 0) > (itself >= 0)
+    """Each query's `count` best targets, other than copies of its own image."""
+    query_images, target_images = image_numbers(queries, targets)
+    count = min(count, len(targets))
+    people = codes(np.concatenate([queries.subjects, targets.subjects]))
     for rows, scores in _row_blocks(queries, targets):
-        order = np.where(
-            np.arange(len(targets)) == itself[rows, None], np.inf, np.nan_to_num(-scores, nan=1e30)
-        )
+        itself = target_images == query_images[rows, None]
+        has_mate = ((people[len(queries) :] == people[rows, None]) & ~itself).any(axis=1)
+        order = np.where(itself, np.inf, np.nan_to_num(-scores, nan=1e30))
         best = np.sort(np.argpartition(order, count - 1, axis=1)[:, :count], axis=1)
         best = np.take_along_axis(
             best, np.take_along_axis(order, best, 1).argsort(axis=1, kind="stable"), 1
         )
-        row, rank = np.nonzero(best != itself[rows, None])
-        known = np.where(queries.subjects[rows[row]] == "", np.nan, has_mate[rows[row]])
+        row, rank = np.nonzero(~np.take_along_axis(itself, best, 1))
+        known = np.where(queries.subjects[rows[row]] == "", np.nan, has_mate[row])
         more = {"rank": rank + 1, "has_mate": known}
         yield Block(rows[row], best[row, rank], scores[row, best[row, rank]], more)
 
@@ -119,8 +116,13 @@ def with_texture(
     return replace(block, more=block.more | more)
 
 
-def to_frame(block: Block, queries: Templates, targets: Templates) -> pl.DataFrame:
-    """A block as rows of a comparison table. `mated` is empty where a subject is unknown."""
+def to_frame(
+    block: Block, queries: Templates, targets: Templates, images: tuple[Array, Array]
+) -> pl.DataFrame:
+    """A block as rows of a comparison table, with the `images` from `image_numbers`.
+
+    `mated` is empty where a subject is unknown, and where an image meets itself.
+    """
 
     def column(values: Array, rows: Array) -> pl.Series:
         return pl.Series(values, dtype=pl.String).replace("", None).gather(rows)
@@ -137,4 +139,9 @@ def to_frame(block: Block, queries: Templates, targets: Templates) -> pl.DataFra
     for name, values in block.more.items():
         series = pl.Series(values, nan_to_null=True)
         columns[name] = series.cast(pl.Int64) if name in ("mated", "rank", "has_mate") else series
-    return pl.DataFrame(columns).with_columns(version=FORMAT)
+    same_image = pl.Series(images[0][block.queries] == images[1][block.targets])
+    return pl.DataFrame(columns).with_columns(
+        mated=pl.when(~same_image).then("mated"),
+        version=FORMAT,
+        same_image=same_image.cast(pl.Int64),
+    )

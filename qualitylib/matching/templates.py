@@ -14,6 +14,7 @@ from qualitylib.matching.matchers import Matcher, Metric
 from qualitylib.matching.second_stage import Skin
 from qualitylib.tables.files import replacing
 from qualitylib.tables.matrices import load_arrays
+from qualitylib.tables.reading import label
 
 FORMAT = 1
 _STORED = ("matcher", "metric", "paths", "subjects", "vectors", "failures")
@@ -28,6 +29,7 @@ class Enrolled:
     vector: Array | None
     failure: str = ""
     skin: Skin | None = None
+    digest: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class Templates:
     failures: Array
     threshold: float | None = None
     skins: tuple[Skin, ...] | None = None
+    digests: Array | None = None  # of the pixels; empty for an unreadable file
 
     @classmethod
     def gather(cls, matcher: Matcher, enrolled: Iterable[Enrolled]) -> "Templates":
@@ -64,6 +67,7 @@ class Templates:
             failures,
             threshold,
             skins,
+            np.array([each.digest for each in every]),
         )
 
     def __len__(self) -> int:
@@ -109,8 +113,10 @@ class Templates:
             arrays["textures"] = [skin.texture for skin in self.skins if skin.texture is not None]
             arrays["rotations"] = [skin.rotation for skin in self.skins]
             arrays["faults"] = [skin.fault for skin in self.skins]
-        with replacing(target) as scratch, scratch.open("wb") as file:
-            scratch.chmod(0o600)  # templates are personal data
+        if self.digests is not None:
+            arrays["digests"] = self.digests
+        # No backup: deleting a person from the gallery must leave no copy of their template.
+        with replacing(target, private=True, backup=False) as scratch, scratch.open("wb") as file:
             np.savez(file, format=FORMAT, **arrays)
 
     @classmethod
@@ -126,7 +132,8 @@ class Templates:
         names = ("matcher", "metric", "threshold")
         fields: dict[str, Any] = {name: arrays[name] for name in _STORED}
         fields |= {name: arrays[name].item() for name in names if name in arrays}
-        return cls(**fields, skins=skins or None)
+        fields["subjects"] = np.array([label(subject) for subject in fields["subjects"]])
+        return cls(**fields, skins=skins or None, digests=arrays.get("digests"))
 
 
 def check_same_matcher(first: str, second: str) -> None:

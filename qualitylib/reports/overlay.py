@@ -1,11 +1,13 @@
 """Draw what was found on the picture: boxes, landmarks, pose axes and regions."""
 
+import contextlib
 from collections.abc import Sequence
 
 import cv2
 import numpy as np
 
 from qualitylib.arrays import Array
+from qualitylib.errors import UnmeasurableError
 from qualitylib.face.aligned import BACKGROUND_MATRIX
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, transform, window_matrix
@@ -25,7 +27,8 @@ def draw_overlay(faces: Sequence[Face], side: int | None = None) -> Array:
     size = (max(round(image.width * scale), 1), max(round(image.height * scale), 1))
     canvas = image.view(view, size, extend=True)
     for face in faces:
-        _draw_face(canvas, view, face)
+        with contextlib.suppress(UnmeasurableError):  # its box is still drawn
+            _draw_face(canvas, view, face)
     for index, box in enumerate(faces[0].boxes):
         colour = _OTHER if index else _SUBJECT
         corners = transform(view, _rectangle(box.left, box.top, box.width, box.height))

@@ -38,6 +38,7 @@ class Tally:
 
     def __init__(self) -> None:
         self.verdicts: Counter[str] = Counter({str(verdict): 0 for verdict in Verdict})
+        self.images = 0  # that went in, of which only each person's best may be added
         self.groups: Counter[str] = Counter()
         self._samples: dict[str, list[tuple[bytes, int, Row]]] = defaultdict(list)
 
@@ -61,7 +62,10 @@ class Tally:
     def summary(self) -> list[str]:
         verdicts = ", ".join(f"{count:,} {verdict}" for verdict, count in self.verdicts.items())
         reasons = ", ".join(f"{reason} {count:,}" for reason, count in self.reasons)
-        return [f"Verdicts: {verdicts}.", *[f"Reasons: {reasons}."] * bool(reasons)]
+        judged = f"{self.images:,} images"
+        if self.verdicts.total() < self.images:
+            judged = f"the best {self.verdicts.total():,} of {judged}, one a person"
+        return [f"Verdicts on {judged}: {verdicts}.", *[f"Reasons: {reasons}."] * bool(reasons)]
 
 
 def thumbnails(rows: Iterable[Row], inputs: Iterable[Input], assessor: Assessor) -> dict[str, str]:

@@ -12,9 +12,13 @@ from qualitylib.compliance.advice import REASONS
 from qualitylib.errors import InputError
 from qualitylib.evaluation.fairness import worst_share
 from qualitylib.tables.algorithms import declared_best, default_columns
+from qualitylib.tables.inputs import SUBJECT_COLUMNS
 from qualitylib.tables.joining import Key, join, places_in
 from qualitylib.tables.qualities import read_image_table, read_qualities
-from qualitylib.tables.reading import MISSING, Table
+from qualitylib.tables.reading import Table
+
+# "NA", "None" and "Nan" are names: of a region, of no glasses, of a person.
+_NO_GROUP = ["", "n/a", "#n/a"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,20 +48,20 @@ def read_grouped(
     """
     (table, paths), (described, held) = read_image_table(path), read_image_table(labels)
     rows = join(paths, held, key, (path, labels))
-    names = described.text(described.require(by))
-    folded = names.str.to_lowercase()  # "black" and "Black" are one group, and "NA" is none
+    names = described.labels(described.require(by))
+    folded = names.str.to_lowercase()  # "black" and "Black" are one group
     spellings = names.to_numpy()[places_in(folded, folded)]
     groups = np.where(
-        (rows >= 0) & ~folded.is_in([word for word in MISSING if word != "none"]).to_numpy()[rows],
+        (rows >= 0) & ~folded.is_in(_NO_GROUP).to_numpy()[rows],
         spellings[rows],
         "",
     )
     if not (groups != "").any():
         raise InputError(f"no image of {path} has a group in the column {by!r} of {labels}")
-    kept, subject = groups != "", described.find("subject")
+    kept, subject = groups != "", described.find(*SUBJECT_COLUMNS)
     subjects = None
     if subject and (described.text(subject) != "").all():
-        subjects = described.text(subject).to_numpy()[rows[kept]]
+        subjects = described.labels(subject).to_numpy()[rows[kept]]
     if table.find("verdict") and not columns:
         return Grouped(
             groups[kept],

@@ -1,5 +1,6 @@
 """Score matrices in NumPy's and NIST BEE's formats. Rows are queries."""
 
+import os
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -24,6 +25,7 @@ class StoredMatrix:
     distance: bool = False
     names: Mapping[str, Array] = field(default_factory=dict)
     square: bool = False  # the file says that queries and targets are one list
+    lists: tuple[str, str] = ("", "")  # the files that it names for its queries and targets
 
 
 def is_matrix(path: Path) -> bool:
@@ -78,7 +80,10 @@ def _read_bee(path: Path) -> StoredMatrix:
         raise ValueError(f"{size[0]} × {size[1]} cells take {needed} bytes, and it holds {held}")
     values = np.memmap(path, cells, "r", start, size)
     return StoredMatrix(
-        values, kind.startswith(b"D"), square=targets == queries and rows == columns
+        values,
+        kind.startswith(b"D"),
+        square=targets == queries and rows == columns,
+        lists=(os.fsdecode(queries.strip()), os.fsdecode(targets.strip())),
     )
 
 

@@ -24,15 +24,26 @@ PROBE = ("probe", "probe_id", "probe_path", "path_b", "query", "probe_key", "pro
 MATED = ("mated", "genuine", "label", "same", "is_mated")
 
 _LFW = r"(?<first>[^\s,;]+)[\s,;]+(?<i>\d+)[\s,;]+(?:(?<second>[^\s,;]+)[\s,;]+)?(?<j>\d+)[,;]*"
+# The counts of folds and pairs, or the column names of Kaggle's copy.
+_LFW_HEADER = r"\d+(?:[\s,;]+\d+)?[,;]*|(?i:name[\s,;]+imagenum1[\s,;].*)"
+
+FORMAT = 1  # of comparison tables, in their `version` column
+
+
+def of_known_format(table: Table) -> Table:
+    """The table, unless it is a comparison table from a later release."""
+    if table.find("reference") and table.find("probe"):
+        table.refuse_later(FORMAT)
+    return table
 
 
 def read_pairs(path: Path) -> Table:
     """A table with a reference and a probe column, and whatever else the file holds."""
     try:
-        return read_table(path, REFERENCE + PROBE)
+        return of_known_format(read_table(path, REFERENCE + PROBE))
     except NoHeaderError:
         lines = plain.read_lines(path)
-    if plain.matches(lines, r"\d+(?:[\s,;]+\d+)?[,;]*") and plain.matches(lines, _LFW, 1):
+    if plain.matches(lines, _LFW_HEADER) and plain.matches(lines, _LFW, 1):
         rest = Table(path, lines.frame[1:], lines.separator)
         frame = plain.fields(rest, _LFW, "LFW's name, number, [name,] number").frame
         second = pl.coalesce("second", "first")

@@ -5,14 +5,14 @@ from pathlib import Path
 import polars as pl
 
 from qualitylib.errors import InputError
-from qualitylib.tables.reading import LINE, Table, decode, read_bytes
+from qualitylib.tables.reading import LINE, Table, read_text
 
 NUMBER = r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|-?inf)"
 
 
 def read_lines(path: Path) -> Table:
     """The lines that hold something and are no comment, in a column `text`."""
-    lines = pl.Series("text", [decode(read_bytes(path))]).str.split("\n").explode()
+    lines = pl.Series("text", [read_text(path)]).str.split("\n").explode()
     frame = lines.str.strip_chars().to_frame().with_row_index(LINE, 1)
     frame = frame.filter(
         pl.col("text").str.contains(r"^[^#]") & pl.col("text").str.contains(r"[^\s,;]")

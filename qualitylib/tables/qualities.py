@@ -8,21 +8,17 @@ import numpy as np
 import polars as pl
 
 from qualitylib.arrays import Array
+from qualitylib.elements import ELEMENTS, VERSION
 from qualitylib.errors import InputError
 from qualitylib.tables import plain
-from qualitylib.tables.inputs import PATH_COLUMNS
+from qualitylib.tables.inputs import PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.tables.joining import keys_of
 from qualitylib.tables.reading import LINE, NoHeaderError, Table, plain_name, read_table
+from qualitylib.tables.vectors import LATER_OFIQ_NAMES
 
 SCALAR, UNIFIED = ".scalar", "UnifiedQualityScore"
-# What later versions of OFIQ call some outputs.
-OFIQ_NAMES = {
-    "LeftwardCropOfFace": "LeftwardCropOfTheFaceImage",
-    "RightwardCropOfFace": "RightwardCropOfTheFaceImage",
-    "MarginAboveTheFace": "MarginAboveOfTheFaceImage",
-    "MarginBelowTheFace": "MarginBelowOfTheFaceImage",
-    "NoCompressionArtifacts": "CompressionArtifacts",
-} | {f"HeadPose{angle}Frontal": f"HeadPose{angle}" for angle in ("Yaw", "Pitch", "Roll")}
+_SPELLINGS = {plain_name(name): name for name in ELEMENTS}
+_SPELLINGS |= {plain_name(later): name for name, later in LATER_OFIQ_NAMES.items()}
 _NOT_QUALITIES = {
     "face", "status", "reason", "version", "boxes", "unmeasured", "assessmenttimeinms", "subject",
     "limiting", "verdict", "reasons", "advice", "profile",
@@ -80,14 +76,15 @@ def read_qualities(path: Path) -> Qualities:
 
 def _own_name(column: str) -> str:
     stem, dot, kind = column.rpartition(".")
-    if not dot or kind.lower() not in ("scalar", "native"):
+    if not dot or kind.lower() not in ("scalar", "mapped", "native"):
         stem, kind = column, "native"
-    return OFIQ_NAMES.get(stem, stem) + (SCALAR if kind.lower() == "scalar" else "")
+    name = _SPELLINGS.get(plain_name(stem), stem)
+    return name if kind.lower() == "native" else name + SCALAR
 
 
 def _holds_qualities(table: Table, column: str) -> bool:
     """Whether most of a column is numbers, so that one slip in it is reported and not hidden."""
-    if plain_name(column) in _NOT_QUALITIES:
+    if plain_name(column) in _NOT_QUALITIES or column == table.find(*SUBJECT_COLUMNS):
         return False
     cells = table.frame[column].head(200).cast(pl.String, strict=False).str.strip_chars()
     cells = cells.filter(~cells.str.to_lowercase().is_in(["", "na", "n/a", "#n/a", "null"]))
@@ -105,6 +102,8 @@ def _version(table: Table) -> str | None:
 
 
 def _one_row_each(table: Table) -> tuple[Table, pl.Series]:
+    if table.find("status") or table.find("face"):
+        table.refuse_later(int(VERSION))
     table = table.subjects_only()
     column = table.require(*PATH_COLUMNS)
     if not len(table):

@@ -1,12 +1,15 @@
 """The one reader of tables: CSV as people save it, JSON Lines and Parquet."""
 
+import contextlib
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
@@ -14,6 +17,8 @@ from bs4.dammit import UnicodeDammit
 
 from qualitylib.arrays import Array
 from qualitylib.errors import InputError
+from qualitylib.tables.locations import store_errors
+from qualitylib.tables.unpacking import unpack
 
 LINE = "\0line"  # a column of our own: where in the file each row stood
 
@@ -32,7 +37,12 @@ class NoHeaderError(InputError):
 
 def plain_name(name: str) -> str:
     """A column's name without letter case, spaces, hyphens or underscores."""
-    return re.sub(r"[\s_\-]", "", name.lower())
+    return re.sub(r"[\s_\-]", "", label(name).lower())
+
+
+def label(text: str) -> str:
+    """A name in one Unicode form, since macOS and Windows spell the same José differently."""
+    return unicodedata.normalize("NFC", text.strip())
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +92,18 @@ class Table:
         cells = self.frame[column].cast(pl.String).fill_null("").str.strip_chars()
         return cells.str.replace(r"^'([=+\-@])", "$1")  # undo the guard against formulas
 
+    def labels(self, column: str) -> pl.Series:
+        """`text` in one Unicode form, for names that are compared and not opened."""
+        return self.text(column).str.normalize("NFC")
+
+    def refuse_later(self, newest: int) -> None:
+        """Refuse a table of ours whose `version` is from a later release."""
+        if column := self.find("version"):
+            digits = self.text(column).str.extract(r"^(\d+)(?:[.,]0)?(?:\+.*)?$")
+            later = digits.cast(pl.Float64) > newest
+            cause = "is from a later release: upgrade, or rename the column if it is your own"
+            self.refuse(later, column, cause)
+
     def numbers(self, column: str) -> Array:
         """Floats; NaN where missing."""
         values = self.frame[column].cast(pl.Float64, strict=False)
@@ -121,52 +143,83 @@ class Table:
             self.refuse(commas, column, cause)
 
 
-def read_bytes(path: Path) -> bytes:
+def read_contents(path: Path) -> list[bytes]:
+    """The file unpacked: one table, or a workbook's sheets."""
     try:
-        return path.read_bytes()
+        with store_errors(path):
+            raw = path.read_bytes()
+    except ConnectionError:
+        raise
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror or repr(error)}") from error
+    return unpack(raw, path)
 
 
-def decode(raw: bytes) -> str:
-    """Text with plain newlines, from UTF-8, UTF-16 with its mark, or Windows-1252."""
-    text = UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+def read_text(path: Path) -> str:
+    """A file without a header, as text with plain newlines."""
+    return _plain_newlines(_decode(read_contents(path)[0]))
+
+
+def _decode(raw: bytes) -> str:
+    """Text from UTF-8, UTF-16 with its mark, or Windows-1252."""
+    return UnicodeDammit(raw, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+
+
+def _plain_newlines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
 def read_table(path: Path, expected: Collection[str]) -> Table:
     """Read a table. In a text file, the header is the first line with an `expected` name."""
-    raw = read_bytes(path)
+    tables = []
+    for content in read_contents(path):
+        with contextlib.suppress(NoHeaderError):  # a workbook's sheet of notes, perhaps
+            tables.append(_parse(path, content, expected))
+    if not tables:
+        raise NoHeaderError(f"{path} has no header line with a column {next(iter(expected))!r}")
+    if len(tables) > 1:
+        raise InputError(f"{len(tables)} sheets of {path} hold such a table: keep one")
+    return tables[0]
+
+
+def _parse(path: Path, content: bytes, expected: Collection[str]) -> Table:
     try:
-        if raw.startswith(b"PAR1"):
-            return Table(path, pl.read_parquet(raw).with_row_index(LINE, 1))
-        if raw.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise InputError(f"{path} is a workbook or an archive: save the table as CSV")
-        text = decode(raw)
-        del raw
+        if content.startswith(b"PAR1"):
+            return Table(path, pl.read_parquet(content).with_row_index(LINE, 1))
+        if b"<biometric-signature-set" in content[:2000]:
+            return _parse_sigset(path, content)
+        text = _decode(content)
         if text.startswith('{"'):
             frame = pl.read_ndjson(text.encode(), infer_schema_length=None)
             return Table(path, frame.with_row_index(LINE, 1))
-        return parse_delimited(path, text, expected)
-    except (pl.exceptions.PolarsError, csv.Error) as error:
+        return _parse_delimited(path, text, expected)
+    except (pl.exceptions.PolarsError, csv.Error, ElementTree.ParseError) as error:
         raise InputError(f"cannot read {path} as a table: {str(error).splitlines()[0]}") from error
 
 
-def parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
-    skipped, separator, names = _find_header(path, text, expected)
+def _parse_sigset(path: Path, content: bytes) -> Table:
+    """NIST BEE's list of images: a signature for each person, a presentation for each image."""
+    rows = [
+        (presentation.get("file-name"), signature.get("name"))
+        for signature in ElementTree.fromstring(content).iterfind(".//{*}biometric-signature")
+        for presentation in signature.iterfind(".//{*}presentation")
+    ]
+    frame = pl.DataFrame(rows, {"path": pl.String, "subject": pl.String}, orient="row")
+    return Table(path, frame.with_row_index(LINE, 1))
+
+
+def _parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
+    skipped, separator, names = _find_header(text, expected)
     named = [plain_name(name) for name in names if name]
     if twice := [name for name in names if name and named.count(plain_name(name)) > 1]:
         raise InputError(f"{path}, line {skipped + 1}: two columns are called {twice[0]!r}")
     # Unnamed columns, and one past the header, catch rows that hold more than it names.
     labels = [name or f"\0{place}" for place, name in enumerate([*names, ""])]
-    body = "".join(text.split("\n", skipped + 1)[skipped + 1 :])
-    frame = pl.read_csv(
-        f"{separator.join(labels[-1:] * len(labels))}\n{body}".encode(),
-        separator=separator,
-        infer_schema=False,
-        new_columns=labels,
-        truncate_ragged_lines=True,
-    ).with_row_index(LINE, skipped + 2)
+    body = "".join(re.split(r"\r\n|\r|\n", text, maxsplit=skipped + 1)[skipped + 1 :])
+    if '"' in body:
+        frame = _quoted_cells(path, body, separator, labels, skipped + 2)
+    else:
+        frame = _plain_cells(body, separator, labels, skipped + 2)
     overflow = frame.filter(pl.col(labels[-1]).str.strip_chars() != "")[LINE]
     if len(overflow):
         raise InputError(
@@ -180,13 +233,49 @@ def parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
     )
 
 
-def _find_header(path: Path, text: str, expected: Collection[str]) -> tuple[int, str, list[str]]:
+def _plain_cells(body: str, separator: str, labels: list[str], first_line: int) -> pl.DataFrame:
+    header = separator.join(labels[-1:] * len(labels))
+    frame = pl.read_csv(
+        f"{header}\n{_plain_newlines(body)}".encode(),
+        separator=separator,
+        infer_schema=False,
+        new_columns=labels,
+        truncate_ragged_lines=True,
+    )
+    return frame.with_row_index(LINE, first_line)
+
+
+def _quoted_cells(
+    path: Path, body: str, separator: str, labels: list[str], first_line: int
+) -> pl.DataFrame:
+    """As a spreadsheet reads quotes. Polars would take an inch mark to open one, and join rows."""
+    stream = io.StringIO(body, newline="")
+    reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
+    padding = [""] * len(labels)
+    rows = []
+    lines = [first_line]
+    try:
+        for row in reader:
+            rows.append((row + padding)[: len(labels)])
+            lines.append(first_line + reader.line_num)
+    except csv.Error as error:
+        raise InputError(
+            f"{path}, line {lines[-1]}: a cell opens with a quote and does not end with one"
+        ) from error
+    frame = pl.DataFrame(rows, dict.fromkeys(labels, pl.String), orient="row")
+    cells = frame.select(pl.all().replace("", None))
+    return cells.with_columns(pl.Series(LINE, lines[:-1], pl.UInt32))
+
+
+def _find_header(text: str, expected: Collection[str]) -> tuple[int, str, list[str]]:
     """Lines above the header, its separator and its names."""
     wanted = set(map(plain_name, expected))
-    for skipped, line in enumerate(islice(io.StringIO(text[:100_000]), _HEADER_WITHIN_LINES)):
+    for skipped, line in enumerate(
+        islice(io.StringIO(text[:100_000], newline=None), _HEADER_WITHIN_LINES)
+    ):
         splits = {mark: next(csv.reader([line], delimiter=mark), []) for mark in _SEPARATORS}
         separator = max(splits, key=lambda mark: len(splits[mark]))
         names = [name.strip().strip('"') for name in splits[separator]]
         if wanted & set(map(plain_name, names)):
             return skipped, separator, names
-    raise NoHeaderError(f"{path} has no header line with a column {next(iter(expected))!r}")
+    raise NoHeaderError

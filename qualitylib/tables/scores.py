@@ -1,7 +1,7 @@
 """Any file of scores, as comparisons between numbered images."""
 
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 import numpy as np
 import polars as pl
@@ -12,7 +12,7 @@ from qualitylib.evaluation.comparisons import Comparisons, Matrix, Scores, conne
 from qualitylib.evaluation.rates import similarities
 from qualitylib.evaluation.statistics import codes
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
-from qualitylib.tables.inputs import PATH_COLUMNS
+from qualitylib.tables.inputs import PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.tables.joining import Key, join, keys_of, number_images
 from qualitylib.tables.matrices import is_matrix, read_matrix
 from qualitylib.tables.pairs import MATED, PROBE, REFERENCE
@@ -24,6 +24,8 @@ _SUBJECTS = (
     ("reference_subject", "bio_ref_subject_id", "target_subject", "subject_a"),
     ("probe_subject", "probe_subject_id", "query_subject", "subject_b"),
 )
+# OpenBR writes the largest 32-bit float, with either sign, where a comparison failed.
+_FAILURE_MARK = 3.4e38
 
 
 @dataclass(frozen=True)
@@ -39,6 +41,7 @@ class ScoreSource:
     mask: Path | None = None
     transpose: bool = False
     metadata: Path | None = None
+    histogram: bool | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,6 +58,7 @@ class ScoreFile:
     ignored: int = 0  # self-idents and repeated rows
     has_mate: Array | None = None  # for candidate lists that are cut short
     table: Table | None = None  # the rows that became `scores`
+    notes: tuple[str, ...] = ()  # what was odd in the file, for every report on it
 
     def calibration(self, rule: ThresholdRule) -> Calibration:
         if self.has_mate is not None:
@@ -95,7 +99,29 @@ def read_scores(
     source = source or ScoreSource()
     if is_matrix(path):
         return _from_matrix(path, source, labelled)
-    return _from_table(read_score_table(path, source.non_mated, source.pairs), source, labelled)
+    return _from_table(
+        read_score_table(path, source.non_mated, source.pairs, source.histogram), source, labelled
+    )
+
+
+def _with_failures(scores: Array, path: Path) -> Array:
+    """Similarities with every mark of a failure as −inf."""
+    if scores.max() == np.inf:
+        raise InputError(f"{path} holds an infinite score, which would match at any threshold")
+    for block in np.array_split(scores, max(scores.size // 10**7, 1)):
+        block[abs(block) >= _FAILURE_MARK] = -np.inf
+    return scores
+
+
+def _notes(**counts: int) -> tuple[str, ...]:
+    texts = {
+        "ignored": "self-idents or repeats were ignored",
+        "infinite": "infinite scores count as failed comparisons",
+        "repeated": "rows repeat an earlier pair with another score, and each row counts",
+        "reversed": "rows repeat an earlier pair in the other order, and each row counts",
+        "inconsistent": "rows' labels contradict who the other rows say that their images show",
+    }
+    return tuple(f"{count:,} {texts[kind]}." for kind, count in counts.items() if count)
 
 
 def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
@@ -103,7 +129,10 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
         raise InputError(f"{table.path} has no rows")
     column = table.require(*SCORE)
     distance = source.distance or column.lower() == "distance"
-    scores = similarities(table.numbers(column), distance)
+    written = table.numbers(column)
+    scores = similarities(written, distance)
+    table.refuse(scores == np.inf, column, "is infinite, and would match at any threshold")
+    scores = _with_failures(scores, table.path)
     sides = table.find(*REFERENCE), table.find(*PROBE)
     made_up = (
         pl.int_range(start, start + len(table), eager=True).cast(pl.String)
@@ -120,8 +149,11 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
     subjects, captures = _described(paths, source.metadata, source.key, table.path)
     named = (table.find(*aliases) for aliases in _SUBJECTS)
     people = [each if each and (table.text(each) != "").any() else None for each in named]
+    self_idents = captures[reference] == captures[probe]
+    if same_image := table.find("same_image"):
+        self_idents |= table.flags(same_image) == 1
     if (flag := table.find(*MATED)) and not np.isnan(flags := table.flags(flag)).all():
-        table.refuse(np.isnan(flags), flag, "is empty")
+        table.refuse(np.isnan(flags) & ~self_idents, flag, "is empty")
         mated = flags == 1
     elif people[0] and people[1]:
         table.refuse(
@@ -129,7 +161,7 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
             people[1],
             "or its partner is empty",
         )
-        mated = (table.text(people[0]) == table.text(people[1])).to_numpy()
+        mated = (table.labels(people[0]) == table.labels(people[1])).to_numpy()
     elif subjects is not None:
         mated = subjects[reference] == subjects[probe]
     elif labelled:
@@ -146,12 +178,33 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
     elif subjects is None:
         subjects = connected_groups(len(paths), reference[mated], probe[mated])
 
-    pair = pl.Series(reference.astype(np.int64) * len(paths) + probe)
     observer = table.find("observer")
-    first = pl.DataFrame(
-        {"pair": pair, "score": scores, "by": observer and table.frame[observer]}
-    ).select(pl.struct(pl.all()).is_first_distinct())
-    kept = first.to_series().to_numpy() & (captures[reference] != captures[probe])
+    rows = pl.DataFrame(
+        {
+            "pair": reference.astype(np.int64) * len(paths) + probe,
+            "unordered": np.minimum(reference, probe).astype(np.int64) * len(paths)
+            + np.maximum(reference, probe),
+            "score": scores,
+            "mated": mated,
+            "by": observer and table.frame[observer],
+        }
+    )
+
+    def first_of(*columns: str) -> Array:
+        return rows.select(pl.struct(columns).is_first_distinct()).to_series().to_numpy()
+
+    kept = ~self_idents
+    repeated = reversed_pairs = 0
+    if rows["unordered"].n_unique() < len(rows):
+        contradicts = first_of("unordered", "mated") & ~first_of("unordered") & kept
+        table.refuse(
+            contradicts, sides[1] or column, "and its partner came before, with the opposite label"
+        )
+        kept &= first_of("pair", "score", "by")
+        new_pair = first_of("pair", "by")
+        repeated = int(np.sum(kept & ~new_pair))
+        reversed_pairs = int(np.sum(kept & new_pair & ~first_of("unordered", "by")))
+    inconsistent = kept & (mated != (subjects[reference] == subjects[probe]))
     has_mate = None
     if (rank := table.find("rank")) and _starts_at_one(table.numbers(rank), probe):
         has_mate = np.zeros(len(paths), bool)
@@ -169,6 +222,13 @@ def _from_table(table: Table, source: ScoreSource, labelled: bool) -> ScoreFile:
         ignored=int((~kept).sum()),
         has_mate=has_mate,
         table=table.filter(kept),
+        notes=_notes(
+            ignored=int(np.sum(~kept)),
+            infinite=int(np.isinf(written).sum()),
+            repeated=repeated,
+            reversed=reversed_pairs if has_mate is None else 0,
+            inconsistent=int(inconsistent.sum()) if labelled else 0,
+        ),
     )
 
 
@@ -189,26 +249,31 @@ def _described(
         table.frame[join(paths, held, key, (file, metadata), whole=True)],
         table.separator,
     )
-    subject = table.find("subject")
+    subject = table.find(*SUBJECT_COLUMNS)
     return codes(_filled(table, subject)) if subject else None, codes(_captures(table, paths))
 
 
 def _filled(table: Table, column: str) -> Array:
     table.refuse(table.text(column) == "", column, "is empty")
-    return table.text(column).to_numpy()
+    return table.labels(column).to_numpy()
 
 
 def _captures(table: Table, paths: pl.Series) -> Array:
     own = ("\0" + keys_of(paths)).to_numpy()
     if (column := table.find("capture")) is None:
         return own
-    return np.where(table.text(column).to_numpy() == "", own, table.text(column).to_numpy())
+    return np.where(table.text(column).to_numpy() == "", own, table.labels(column).to_numpy())
 
 
 def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     stored = read_matrix(path)
     distance = source.distance or stored.distance
     scores = similarities(stored.values.T if source.transpose else stored.values, distance)
+    scores = _with_failures(scores, path)
+    if not (source.queries or source.targets or source.metadata):
+        queries_list, targets_list = (_sigset_beside(path, name) for name in stored.lists)
+        if queries_list and targets_list:
+            source = replace(source, queries=queries_list, targets=targets_list)
     lists = (
         source.queries or source.targets or source.metadata,
         source.targets or source.queries or source.metadata,
@@ -217,7 +282,7 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     for side, file, count in zip(("query", "target"), lists, scores.shape, strict=True):
         plural = {"query": "queries", "target": "targets"}[side]
         if file is not None and (source.queries or source.targets or plural not in stored.names):
-            table = read_table(file, (*PATH_COLUMNS, "subject"))
+            table = read_table(file, (*PATH_COLUMNS, *SUBJECT_COLUMNS))
         else:
             columns = {
                 "path": stored.names.get(plural),
@@ -234,6 +299,10 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
                 f"{path} has {count} {plural} and {table.path} lists {len(table)}; "
                 "rows are queries, unless --transpose is given"
             )
+        if (digests := stored.names.get(f"{side}_captures")) is not None and not table.find(
+            "capture"
+        ):
+            table = replace(table, frame=table.frame.with_columns(capture=pl.Series(digests)))
         prefix = "" if stored.square or (file and lists[0] == lists[1]) else side
         column = table.find(*PATH_COLUMNS)
         sides.append(
@@ -247,8 +316,8 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     subjects, captures = np.arange(len(paths)), np.arange(len(paths))
     captures[numbers] = codes(np.concatenate([_captures(*side) for side in sides]))
     mask = None if source.mask is None else _read_mask(source.mask, source.transpose, scores.shape)
-    if all(table.find("subject") for table, _ in sides):
-        people = [_filled(table, table.require("subject")) for table, _ in sides]
+    if all(table.find(*SUBJECT_COLUMNS) for table, _ in sides):
+        people = [_filled(table, table.require(*SUBJECT_COLUMNS)) for table, _ in sides]
         subjects[numbers] = codes(np.concatenate(people))
     elif mask is not None:
         rows, columns_ = np.nonzero(mask == 255)
@@ -262,8 +331,22 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     )
     named = all(table.find(*PATH_COLUMNS) for table, _ in sides)
     return ScoreFile(
-        path, matrix, paths, subjects, -1.0 if distance else 1.0, source.key, named, ignored
+        path,
+        matrix,
+        paths,
+        subjects,
+        -1.0 if distance else 1.0,
+        source.key,
+        named,
+        ignored,
+        notes=_notes(ignored=ignored),
     )
+
+
+def _sigset_beside(matrix: Path, name: str) -> Path | None:
+    """The list that a BEE matrix names, if it lies in the matrix's folder."""
+    listed = matrix.parent / PureWindowsPath(name).name
+    return listed if listed.suffix.lower() == ".xml" and listed.is_file() else None
 
 
 def _read_mask(path: Path, transpose: bool, shape: tuple[int, ...]) -> Array:

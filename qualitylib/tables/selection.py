@@ -10,6 +10,7 @@ from qualitylib.errors import InputError
 from qualitylib.tables.algorithms import by_image
 from qualitylib.tables.joining import join
 from qualitylib.tables.qualities import SCALAR, UNIFIED, Qualities, read_image_table, read_qualities
+from qualitylib.tables.reading import label
 from qualitylib.tables.scores import ScoreFile
 
 
@@ -22,8 +23,8 @@ def subset_of(file: ScoreFile, metadata: Sequence[Path], wanted: Mapping[str, st
         table, paths = read_image_table(path)
         hits = np.ones(len(table), bool)
         for name, values in wanted.items():
-            cells = table.text(table.require(name)).str.to_lowercase()
-            hits &= cells.is_in([value.strip() for value in values.lower().split(",")]).to_numpy()
+            cells = table.labels(table.require(name)).str.to_lowercase()
+            hits &= cells.is_in([label(value) for value in values.lower().split(",")]).to_numpy()
         chosen |= by_image(hits, join(file.paths, paths, file.key, (file.path, path))) == 1
     if not chosen.any():
         raise InputError(f"no image has {', '.join(f'{n}={v}' for n, v in wanted.items())}")

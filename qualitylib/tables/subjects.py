@@ -18,6 +18,7 @@ from qualitylib.evaluation.twins import (
     TwinSet,
     pair_twins,
 )
+from qualitylib.tables.inputs import SUBJECT_COLUMNS
 from qualitylib.tables.qualities import read_image_table
 from qualitylib.tables.reading import Table
 from qualitylib.tables.scores import ScoreFile
@@ -89,8 +90,9 @@ def _views(table: Table) -> Array:
 
 def read_subjects(path: Path) -> Subjects:
     table, paths = read_image_table(path)
-    names, twins = (table.text(table.require(column)) for column in ("subject", "twin"))
-    table.refuse(names == "", table.require("subject"), "is empty")
+    names = table.labels(table.require(*SUBJECT_COLUMNS))
+    twins = table.labels(table.require("twin"))
+    table.refuse(names == "", table.require(*SUBJECT_COLUMNS), "is empty")
     zygosities = _words(table, "zygosity")
     unclear = ~zygosities.is_in(["", *_ZYGOSITIES])
     table.refuse(unclear, table.find("zygosity") or "", "is neither identical nor fraternal")

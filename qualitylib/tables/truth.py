@@ -1,16 +1,18 @@
 """Pair each element's estimates with a table of ground truth."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from qualitylib.arrays import Array
+from qualitylib.elements import ELEMENTS
 from qualitylib.errors import InputError
+from qualitylib.tables.inputs import SUBJECT_COLUMNS
 from qualitylib.tables.joining import Key, join
 from qualitylib.tables.qualities import SCALAR, read_image_table, read_qualities
-from qualitylib.tables.reading import Table
+from qualitylib.tables.reading import Table, label
 
 # Other names that the truth of an element goes by.
 _TRUTH_NAMES = {
@@ -23,6 +25,8 @@ _TRUTH_NAMES = {
     "ExpressionNeutrality": ("neutral",),
 }
 _YES_OR_NO = ["true", "false", "yes", "no"]
+# In these units, 0 and 1 are amounts like any other.
+_PHYSICAL_UNITS = ("pixels", "levels", "degrees", "stops", "mm", "metres", "count", "bits")
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,15 +38,22 @@ class Labelled:
     truth: Array
     subjects: Array | None
     classes: Array | None
+    is_presence: bool
 
 
 def read_labelled(
-    vectors: Path, labels: Path, key: Key, mapping: Mapping[str, str], by: str | None
+    vectors: Path,
+    labels: Path,
+    key: Key,
+    mapping: Mapping[str, str],
+    by: str | None,
+    detected: Collection[str] = (),
 ) -> tuple[list[Labelled], int]:
     """Elements with their truth, and the number of labelled images that have no vector.
 
     `mapping` gives an element's truth as COLUMN, -COLUMN (signs reversed) or COLUMN:A,B (present
-    where it holds one of those words). Without it, columns pair by name.
+    where it holds one of those words). Without it, columns pair by name. A truth of 0 and 1 is
+    an amount for an element in a physical unit, unless it is among the `detected`.
     """
     qualities, (table, paths) = read_qualities(vectors), read_image_table(labels)
     places = join(paths, qualities.paths, key, (labels, vectors))
@@ -60,21 +71,38 @@ def read_labelled(
     for name, rule in mapping.items():
         estimates, truth = qualities.column(name)[places[places >= 0]], _truth(table, rule)
         if (known := ~np.isnan(truth)).any():
-            columns = table.find("subject"), by and table.require(by)
-            subjects, classes = (table.text(c).to_numpy()[known] if c else None for c in columns)
+            columns = table.find(*SUBJECT_COLUMNS), by and table.require(by)
+            subjects, classes = (table.labels(c).to_numpy()[known] if c else None for c in columns)
             own = qualities.find(name) or name
-            found.append(Labelled(own, estimates[known], truth[known], subjects, classes))
+            is_presence = set(np.unique(truth[known])) == {0, 1} and (
+                own in detected or _holds_words(table, rule) or not _is_amount(own)
+            )
+            found.append(
+                Labelled(own, estimates[known], truth[known], subjects, classes, is_presence)
+            )
     if not found:
         raise InputError(f"{labels} holds no truth for the images of {vectors}")
     return found, int((places < 0).sum())
 
 
+def _is_amount(name: str) -> bool:
+    if name in ELEMENTS:
+        return ELEMENTS[name].unit in _PHYSICAL_UNITS
+    return name.lower().endswith(("yaw", "pitch", "roll"))
+
+
+def _holds_words(table: Table, rule: str) -> bool:
+    name, _, words = rule.partition(":")
+    cells = table.text(table.require(name.removeprefix("-"))).str.to_lowercase()
+    return bool(words) or cells.is_in(_YES_OR_NO).any()
+
+
 def _truth(table: Table, rule: str) -> Array:
     name, _, words = rule.partition(":")
     column = table.require(name.removeprefix("-"))
-    cells = table.text(column).str.to_lowercase()
+    cells = table.labels(column).str.to_lowercase()
     if words:
-        present = cells.is_in([word.strip() for word in words.lower().split(",")]).to_numpy()
+        present = cells.is_in([label(word) for word in words.lower().split(",")]).to_numpy()
         if not present.any():
             raise InputError(f"{table.path}: {column} never holds {words!r}")
         return np.where((cells == "").to_numpy(), np.nan, present)

@@ -1,6 +1,5 @@
 """Quality vectors as table rows, in our layout and in OFIQ's."""
 
-import csv
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import TextIO
@@ -8,10 +7,26 @@ from typing import TextIO
 from qualitylib.elements import ELEMENTS
 from qualitylib.elements.registry import Element
 from qualitylib.results import Assessment
-from qualitylib.tables.writing import Cell, Columns, Row, inert, printable
+from qualitylib.tables.writing import Cell, Columns, Row, csv_writer, inert, printable
 
 LEADING_COLUMNS: Columns = {"path": str, "face": int, "status": str, "reason": str, "version": str}
 MILLISECONDS = "assessment_time_in_ms"
+# What OFIQ calls some outputs from its release 1.1 on.
+LATER_OFIQ_NAMES = {
+    "LeftwardCropOfTheFaceImage": "LeftwardCropOfFace",
+    "RightwardCropOfTheFaceImage": "RightwardCropOfFace",
+    "MarginAboveOfTheFaceImage": "MarginAboveTheFace",
+    "MarginBelowOfTheFaceImage": "MarginBelowTheFace",
+    "CompressionArtifacts": "NoCompressionArtifacts",
+    "HeadPoseYaw": "HeadPoseYawFrontal",
+    "HeadPosePitch": "HeadPosePitchFrontal",
+    "HeadPoseRoll": "HeadPoseRollFrontal",
+}
+_OFIQ_SUFFIXES = {
+    "1.0": ("", ".scalar"),
+    "1.1": (".native", ".scalar"),
+    "1.2": (".native", ".mapped"),
+}
 
 
 def vector_columns(elements: Iterable[Element]) -> Columns:
@@ -51,13 +66,15 @@ def unmeasured_reasons(row: Row) -> dict[str, str]:
     return {name: why for names, why in groups for name in names.split(", ")}
 
 
-def write_ofiq(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+def write_ofiq(stream: TextIO, columns: Columns, rows: Iterable[Row], release: str = "1.0") -> None:
     """OFIQ's CSV: a failure is native 0 and scalar -1, and only the header ends in a semicolon."""
     ids = {name: element.iso_id or 0 for name, element in ELEMENTS.items()}
     names = sorted((name for name in columns if ids.get(name)), key=ids.__getitem__)
     scalars = [f"{name}.scalar" for name in names]
-    writer = csv.writer(stream, delimiter=";", lineterminator="\n")
-    writer.writerow(["Filename", *names, *scalars, MILLISECONDS, ""])
+    titles = names if release == "1.0" else [LATER_OFIQ_NAMES.get(name, name) for name in names]
+    header = [title + suffix for suffix in _OFIQ_SUFFIXES[release] for title in titles]
+    writer = csv_writer(stream, ";")
+    writer.writerow(["Filename", *header, MILLISECONDS, ""])
     for row in rows:
         writer.writerow(
             [

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator, Mapping
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from qualitylib.compliance.profile import Profile
 from qualitylib.compliance.verdict import Verdict, judge
+from qualitylib.elements import ELEMENTS
 from qualitylib.errors import InputError
+from qualitylib.tables.inputs import SUBJECT_COLUMNS
 from qualitylib.tables.vectors import LEADING_COLUMNS
 from qualitylib.tables.writing import Columns, Row
 
@@ -19,6 +21,7 @@ VERDICT_COLUMNS: Columns = {
     "profile": str,
 }
 _ADVICE_BREAK = " | "
+_MODEL_BOUND = ("UnifiedQualityScore", "Sharpness", "CompressionArtifacts", "ExpressionNeutrality")
 
 
 def with_verdict(row: Row, profile: Profile) -> Row:
@@ -60,6 +63,13 @@ def stored_vectors(path: Path, profile: Profile) -> tuple[Columns, Iterator[Row]
             f"{path} lacks native values that the profile limits: {', '.join(missing)}; "
             "score all elements, or take those limits out of a copy of the profile"
         )
+    beyond_iso = any(name in ELEMENTS and not ELEMENTS[name].iso_id for name in stored.values)
+    is_ours = stored.version is not None or beyond_iso
+    if not is_ours and (foreign := [name for name in names if name in _MODEL_BOUND]):
+        raise InputError(
+            f"{path} is from another tool, whose {', '.join(foreign)} is not on our scale; "
+            "score the images, or take those limits out of a copy of the profile"
+        )
     renamed = {own: name for name, own in names.items()}
     numbers = [
         pl.Series(renamed.get(n, n), values, nan_to_null=True)
@@ -70,24 +80,32 @@ def stored_vectors(path: Path, profile: Profile) -> tuple[Columns, Iterator[Row]
     status = frame.select(
         pl.when(found).then(pl.lit("ok")).otherwise(pl.lit("no_face"))
     ).to_series()
-    texts = ("status", "reason", "version", "subject", "boxes", "unmeasured", "limiting")
+    texts = ("status", "reason", "version", "boxes", "unmeasured", "limiting")
     given = {name: table.text(column) for name in texts if (column := table.find(name))}
+    if column := table.find(*SUBJECT_COLUMNS):
+        given["subject"] = table.labels(column)
     if "status" in given:
         given["status"] = given["status"].str.to_lowercase()
     frame = frame.with_columns(path=stored.paths, face=0, **({"status": status} | given))
     return frame.schema.to_python(), frame.iter_rows(named=True)
 
 
-def best_of_each(rows: Iterable[Row]) -> Iterator[Row]:
-    """One row for each subject or, without one, each folder: by verdict, then fewest reasons,
-    then the unified score, then the latest."""
+NO_PEOPLE = (
+    "nothing says whose photos these are: give each person a folder, or a `subject` in a "
+    "manifest; if they all show one person, add --one-person"
+)
+
+
+def best_of_each(rows: Iterable[Row], *, one_person: bool = False) -> Iterator[Row]:
+    """One row for each subject: by verdict, then fewest reasons, then the unified score, then
+    the latest. An image with no subject is merged with no other."""
     best: dict[object, Row] = {}
-    for row in rows:
-        person = row.get("subject") or str(
-            PurePosixPath(str(row["path"]).replace("\\", "/")).parent
-        )
+    for place, row in enumerate(rows):
+        person = None if one_person else row.get("subject") or place
         if person not in best or _badness(row) <= _badness(best[person]):
-            best[person] = row | {"subject": person}
+            best[person] = row
+    if len(best) > 1 and not any(row.get("subject") for row in best.values()):
+        raise InputError(NO_PEOPLE)
     yield from best.values()
 
 

@@ -3,10 +3,11 @@
 import csv
 import json
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO, TypeAlias
+from typing import TYPE_CHECKING, Any, TextIO, TypeAlias
 
 from qualitylib.errors import InputError
 from qualitylib.tables.files import check_target, replacing
@@ -37,8 +38,23 @@ def printable(text: str) -> str:
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")
 
 
+class _UnixLines:
+    """Ends each of the csv module's rows with a newline alone."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, row: str) -> None:
+        self._stream.write(row.removesuffix("\r\n") + "\n")
+
+
+def csv_writer(stream: TextIO, separator: str = ",") -> Any:
+    """A writer that quotes carriage returns, which it does only if its rows end in one."""
+    return csv.writer(_UnixLines(stream), delimiter=separator, lineterminator="\r\n")
+
+
 def write_csv(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
-    writer = csv.writer(stream, lineterminator="\n")
+    writer = csv_writer(stream)
     writer.writerow(inert(name, "") for name in columns)
     for row in rows:
         cells = ((row.get(name), name) for name in columns)
@@ -84,13 +100,24 @@ def save_rows(
         writer(stream, columns, rows)
 
 
+@contextmanager
+def _write_errors(target: Path) -> Iterator[None]:
+    """Polars reports a full disk under Parquet with an error of its own."""
+    import polars as pl
+
+    try:
+        yield
+    except pl.exceptions.ComputeError as error:
+        raise OSError(f"cannot write {target}: {error}") from error
+
+
 def save_frames(target: Path, schema: "pl.Schema", frames: Iterable["pl.DataFrame"]) -> None:
     """As `save_rows`, for millions of rows."""
     import polars as pl
     from polars.io.plugins import register_io_source
 
     table = register_io_source(lambda *_: iter(frames), schema=schema)
-    with replacing(target) as scratch:
+    with replacing(target) as scratch, _write_errors(target):
         if target.suffix.lower() == ".parquet":
             table.sink_parquet(scratch, row_group_size=20_000)
         elif target.suffix.lower() == ".csv":

@@ -39,10 +39,10 @@ def elements(
     from qualitylib.reports.elements import elements_report
     from qualitylib.tables.truth import read_labelled
 
-    labelled, unscored = read_labelled(
-        vectors, truth, key, options.assignments(mapping, "--map"), by
-    )
     given = options.assignments(threshold, "--threshold")
+    labelled, unscored = read_labelled(
+        vectors, truth, key, options.assignments(mapping, "--map"), by, given
+    )
     if unknown := set(given) - {each.name for each in labelled}:
         raise InputError(f"--threshold names {unknown.pop()!r}, which is not being judged")
     thresholds = {name: options.numbers(text, "--threshold")[0] for name, text in given.items()}
