@@ -2,7 +2,6 @@ import contextlib
 import struct
 from pathlib import Path
 
-import nistitl
 import numpy as np
 import pytest
 from asn1crypto.parser import emit
@@ -57,14 +56,40 @@ def dg2(images):
     )
 
 
-def transaction(images, kinds=("TATTOO", "FACE", "FACE")):
-    message = nistitl.Message()
-    message.TOT = "TEST"
-    for number, (kind, image) in enumerate(zip(kinds, [b"ink", *images], strict=False)):
-        record = nistitl.AsciiRecord(10)
-        record.IDC, record._3, record.DATA = number, kind, image
-        message += record
-    return message.NIST
+def tagged_record(record_type, fields):
+    body = b"".join(b"\x1d%d.%03d:%s" % (record_type, *field) for field in fields.items()) + b"\x1c"
+    length = len(b"%d.001:00000000" % record_type) + len(body)
+    return record_type, b"%d.001:%08d" % (record_type, length) + body
+
+
+def binary_record(record_type, contents):
+    return record_type, struct.pack(">I", 4 + len(contents)) + contents
+
+
+def photo_record(image, kind=b"FACE", fields=None):
+    return tagged_record(10, {2: b"01", 3: kind, **(fields or {}), 999: image})
+
+
+def transaction_of(*records):
+    entries = [b"%d\x1f01" % record_type for record_type, _ in records]
+    content = b"\x1e".join([b"1\x1f%d" % len(records), *entries])
+    _, header = tagged_record(1, {2: b"0502", 3: content, 4: b"TEST"})
+    return header + b"".join(record for _, record in records)
+
+
+def transaction(images):
+    return transaction_of(
+        tagged_record(2, {2: b"00"}),
+        binary_record(4, b"ridges\x1c10.001:9\x1d"),
+        photo_record(b"ink", b"TATTOO"),
+        *map(photo_record, images),
+        binary_record(8, b"signature"),
+    )
+
+
+def dg2_of(block):
+    template = emit(1, 1, 0x60, emit(1, 0, 0x2E, block))
+    return emit(1, 1, 21, emit(1, 1, 0x61, b"\x02\x01\x01" + template))
 
 
 BUILDERS = [iso_19794, iso_19794_of_2011, iso_39794, dg2, transaction]
@@ -93,6 +118,45 @@ def test_fuzzing_ends_in_images_or_a_clear_error(build):
             assert sum(map(len, face_images(data.tobytes()))) < len(data)
             refused -= 1
     assert refused > 100
+
+
+@pytest.mark.parametrize("tail", [b"", b"\n", b"\r\n", b"\x1a", bytes(100)])
+def test_padding_after_a_transaction_is_ignored(tail):
+    assert face_images(transaction(FAKES) + tail) == FAKES
+
+
+def test_text_and_image_data_may_look_like_fields():
+    image = b"\x1d10.003:SCAR\x1d10.999:\x1c\x1c"
+    record = photo_record(image, fields={38: b"Camera 999: booth, see 10.999:"})
+    assert face_images(transaction_of(record)) == [image]
+
+
+def test_a_record_that_the_header_omits_is_read():
+    _, unlisted = photo_record(b"third")
+    assert face_images(transaction(FAKES) + unlisted) == [*FAKES, b"third"]
+
+
+def test_an_uncompressed_face_record_is_an_image(hopper):
+    fields = {6: b"512", 7: b"600", 11: b"NONE", 12: b"SRGB"}
+    data = transaction_of(photo_record(hopper.tobytes(), fields=fields))
+    assert np.array_equal(load_image(data).rgb, hopper)
+
+
+def test_a_face_record_of_oblong_pixels_is_refused():
+    with pytest.raises(ImageError, match="not square"):
+        face_images(transaction_of(photo_record(b"image", fields={9: b"2", 10: b"1"})))
+
+
+@pytest.mark.parametrize("error", [-14, -1, 14])
+def test_a_miscounted_record_length_is_ignored(error):
+    record = bytearray(iso_19794(FAKES))
+    struct.pack_into(">I", record, 8, len(record) + error)
+    assert face_images(dg2_of(bytes(record))) == FAKES
+
+
+@pytest.mark.parametrize("image", [b"\0\0\0\x0cjP  \r\n\x87\n", b"\xff\xd8\xff\xe0"])
+def test_a_dg2_file_may_hold_a_bare_image(image):
+    assert face_images(dg2_of(image)) == [image]
 
 
 def test_several_faces_give_several_rows(facequal):

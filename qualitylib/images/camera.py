@@ -1,12 +1,15 @@
 """What EXIF says about the lens."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import SupportsFloat
 
 from PIL import ExifTags, Image
 
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
+_INCH = 2  # the unit where EXIF names none
 _Tag = ExifTags.Base
 
 
@@ -22,23 +25,37 @@ class Lens:
 
 
 def read_lens(image: Image.Image) -> Lens | None:
+    """The lens that took an image, or None if its EXIF gives no usable focal length."""
     tags = image.getexif().get_ifd(ExifTags.IFD.Exif)
-
-    def number(tag: int) -> float:
-        value = tags.get(tag)
-        usable = hasattr(value, "__float__") and 0 < float(value) < math.inf  # type: ignore[arg-type]
-        return float(tags[tag]) if usable else 0.0
-
-    captured = (number(_Tag.ExifImageWidth), number(_Tag.ExifImageHeight))
-    focal_35mm = number(_Tag.FocalLengthIn35mmFilm)
-    unit = _MM_PER_RESOLUTION_UNIT.get(int(number(_Tag.FocalPlaneResolutionUnit)) or 2)
-    if not focal_35mm and all(captured) and unit and number(_Tag.FocalPlaneXResolution):
-        sensor_mm = math.hypot(*captured) * unit / number(_Tag.FocalPlaneXResolution)
-        focal_35mm = number(_Tag.FocalLength) * FULL_FRAME_DIAGONAL_MM / sensor_mm
+    captured_size = (_positive(tags, _Tag.ExifImageWidth), _positive(tags, _Tag.ExifImageHeight))
+    focal_35mm = _positive(tags, _Tag.FocalLengthIn35mmFilm)
+    if not focal_35mm:
+        focal_35mm = _equivalent_from_sensor(tags, captured_size)
     if not focal_35mm:
         return None
-    cropped = all(captured) and not math.isclose(
-        max(captured) / min(captured), max(image.size) / min(image.size), rel_tol=0.01
-    )
+    if all(captured_size):
+        captured_aspect = max(captured_size) / min(captured_size)
+        aspect = max(image.size) / min(image.size)
+        if not math.isclose(captured_aspect, aspect, rel_tol=0.01):
+            return Lens(focal_35mm, None)
     focal_pixels = focal_35mm * math.hypot(*image.size) / FULL_FRAME_DIAGONAL_MM
-    return Lens(focal_35mm, None if cropped else focal_pixels)
+    return Lens(focal_35mm, focal_pixels)
+
+
+def _equivalent_from_sensor(tags: Mapping[int, object], size: tuple[float, float]) -> float:
+    """The 35 mm equivalent from the true focal length and the sensor's size, or 0."""
+    unit = int(_positive(tags, _Tag.FocalPlaneResolutionUnit)) or _INCH
+    mm_per_unit = _MM_PER_RESOLUTION_UNIT.get(unit)
+    pixels_per_unit = _positive(tags, _Tag.FocalPlaneXResolution)
+    if not (all(size) and mm_per_unit and pixels_per_unit):
+        return 0.0
+    sensor_diagonal_mm = math.hypot(*size) * mm_per_unit / pixels_per_unit
+    return _positive(tags, _Tag.FocalLength) * FULL_FRAME_DIAGONAL_MM / sensor_diagonal_mm
+
+
+def _positive(tags: Mapping[int, object], tag: int) -> float:
+    """A tag's value, or 0 unless it is a finite positive number."""
+    value = tags.get(tag)
+    if isinstance(value, SupportsFloat) and 0 < float(value) < math.inf:
+        return float(value)
+    return 0.0

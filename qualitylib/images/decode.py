@@ -2,29 +2,48 @@
 
 import io
 import os
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO, TypeAlias
+from typing import IO, TypeAlias
 
-import cv2
 import numpy as np
-import pillow_heif
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
 from qualitylib.arrays import Array, frozen
 from qualitylib.errors import ImageError, NoFaceError
-from qualitylib.images import containers
+from qualitylib.images import containers, unsupported
 from qualitylib.images.camera import Lens, read_lens
-from qualitylib.images.colour import eight_bit, to_srgb
+from qualitylib.images.formats import Decoded, gif, heif, jpeg, jpeg2000, netpbm, png, tiff
+from qualitylib.images.limits import TOO_MANY_PIXELS, check_dimensions, check_square_pixels
+from qualitylib.images.rendering import eight_bit, to_srgb
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Array | Image.Image
 
-MAX_PIXELS = 100_000_000
 # A closed list: Pillow would hand some other formats to outside programs.
-_FORMATS = ("JPEG", "PNG", "JPEG2000", "WEBP", "TIFF", "BMP", "HEIF", "PPM")
-_TOO_LARGE = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels"
+_PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "JPEG2000", "WEBP", "AVIF")
 
-pillow_heif.register_heif_opener()
+# For an image whose file is open and whose pixels are not yet decoded.
+_FILE_READERS: dict[str | None, Callable[[ImageFile.ImageFile, IO[bytes]], Decoded]] = {
+    "AVIF": heif.read,
+    "GIF": gif.read,
+    "HEIF": heif.read,
+    "JPEG": jpeg.read,
+    "JPEG2000": jpeg2000.read,
+    "MPO": jpeg.read,
+    "PNG": png.read,
+    "PPM": netpbm.read,
+    "TIFF": tiff.read,
+}
+# For an image that the caller has already decoded: only the tags that Pillow keeps are left.
+_TAG_READERS: dict[str | None, Callable[[Image.Image], Decoded]] = {
+    "HEIF": heif.from_pillow,
+    "JPEG": jpeg.from_pillow,
+    "MPO": jpeg.from_pillow,
+    "PNG": png.from_pillow,
+    "PPM": netpbm.from_pillow,
+    "TIFF": tiff.from_pillow,
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,9 +55,19 @@ class Picture:
 
 
 def load_image(source: ImageSource) -> Picture:
-    """Decode a path, encoded bytes, an RGB array or a PIL image. Raises ImageError.
+    """Decode an image, turn it upright and convert it to sRGB.
 
-    A container gives its first face image.
+    Args:
+        source: A path, encoded bytes, a PIL image, or a grey, RGB or RGBA array.
+            A biometric container gives its first face image.
+
+    Returns:
+        The picture, which shares no memory with `source`.
+
+    Raises:
+        ImageError: The image is missing, damaged, too large, or of a kind that is not read.
+        NoFaceError: A container holds no face image.
+        TypeError: `source` is of none of these types.
     """
     if not isinstance(source, str | os.PathLike | bytes | np.ndarray | Image.Image):
         raise TypeError(f"expected a path, bytes, an array or a PIL image, not {type(source)}")
@@ -46,60 +75,79 @@ def load_image(source: ImageSource) -> Picture:
         if isinstance(source, np.ndarray):
             return _from_array(source)
         if isinstance(source, Image.Image):
-            _check_size(*source.size)
-            return _from_pil(ImageOps.exif_transpose(source))
-        with io.BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
+            return _from_pil(source)
+        if isinstance(source, bytes):
+            return _from_file(io.BytesIO(source))
+        with Path(source).open("rb") as file:
             return _from_file(file)
     except ImageError:
         raise
-    except UnidentifiedImageError as error:
-        raise ImageError(
-            "not a JPEG, PNG, JPEG 2000, WebP, TIFF, BMP or HEIC image, or its header is damaged"
-        ) from error
     except Image.DecompressionBombError as error:
-        raise ImageError(_TOO_LARGE) from error
+        raise ImageError(TOO_MANY_PIXELS) from error
     except Exception as error:  # decoders report damage with many exception types
         cause = getattr(error, "strerror", None) or f"truncated or damaged image: {error}"
         raise ImageError(cause.strip()) from error
 
 
-def _check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise ImageError(f"{_TOO_LARGE} ({width} × {height})")
-    if width * height == 0:
-        raise ImageError("the image has no pixels")
-
-
-def _from_file(file: BinaryIO) -> Picture:
-    if not (start := file.read(containers.SIGNATURE_BYTES)):
+def _from_file(file: IO[bytes]) -> Picture:
+    start = file.read(unsupported.SNIFFED_BYTES)
+    if not start:
         raise ImageError("the file is empty")
     if containers.is_container(start):
-        if not (images := containers.face_images(start + file.read(containers.MAX_BYTES))):
+        images = containers.face_images(start + file.read(containers.MAX_BYTES))
+        if not images:
             raise NoFaceError
         file = io.BytesIO(images[0])
-    with Image.open(file, formats=_FORMATS) as image:
-        _check_size(*image.size)
-        if image.format == "JPEG2000" and image.mode in ("RGB", "RGBA"):
-            file.seek(0)
-            if (deep := _deep_jpeg2000(file.read())) is not None:
-                return _from_array(deep)
-        ImageOps.exif_transpose(image, in_place=True)
-        return _from_pil(image)
+        start = images[0][: unsupported.SNIFFED_BYTES]
+    elif not file.seekable():
+        data = start + file.read(containers.MAX_BYTES)
+        containers.check_size(data)
+        file = io.BytesIO(data)
+    file.seek(0)
+    try:
+        image = _open(file, start)
+    except UnidentifiedImageError as error:
+        raise ImageError(unsupported.refusal(start)) from error
+    with image:
+        decoded = _decode(image)
+        ImageOps.exif_transpose(decoded.image, in_place=True)
+        return _picture(decoded)
 
 
-def _deep_jpeg2000(data: bytes) -> Array | None:
-    """Samples of over 8 bits, which Pillow rounds so that white wraps to black."""
-    bits = (data[data.index(b"\xff\x4f\xff\x51") + 42] & 0x7F) + 1  # in the SIZ segment
-    if bits <= 8:
-        return None
-    samples = cv2.imdecode(np.frombuffer(data, np.uint8), cv2.IMREAD_UNCHANGED)
-    if samples is None:
-        raise ImageError("truncated or damaged JPEG 2000 image")
-    return samples[..., [2, 1, 0, 3][: samples.shape[2]]] / np.float32(2**bits - 1)
+def _open(file: IO[bytes], start: bytes) -> Image.Image:
+    if start.startswith(tiff.SIGNATURES):
+        return tiff.open_photo(file)
+    if heif.is_heic(start):
+        return heif.open_heic(file)
+    try:
+        return Image.open(file, formats=_PILLOW_FORMATS)
+    except (UnidentifiedImageError, ValueError):
+        if not start.startswith(png.SIGNATURE):
+            raise
+        return Image.open(png.without_profile(file), formats=["PNG"])
 
 
-def _from_pil(upright: Image.Image) -> Picture:
-    return Picture(frozen(to_srgb(upright)), read_lens(upright))
+def _decode(image: Image.Image) -> Decoded:
+    check_dimensions(*image.size)
+    if image.format == "BMP":
+        check_square_pixels(*image.info.get("dpi", (1, 1)))
+    if isinstance(image, ImageFile.ImageFile) and image.format in _FILE_READERS:
+        # pillow-heif lists no tiles, and drops the file once it has decoded it.
+        is_pending = bool(image.tile) or image.format == "HEIF"
+        if is_pending and image.fp is not None and not image.fp.closed:
+            return _FILE_READERS[image.format](image, image.fp)
+    return _TAG_READERS.get(image.format, Decoded)(image)
+
+
+def _from_pil(image: Image.Image) -> Picture:
+    decoded = _decode(image)
+    upright = ImageOps.exif_transpose(decoded.image)  # a copy: the caller's is not turned
+    return _picture(Decoded(upright, decoded.space))
+
+
+def _picture(upright: Decoded) -> Picture:
+    rgb = to_srgb(upright.image, upright.space)
+    return Picture(frozen(rgb), read_lens(upright.image))
 
 
 def _from_array(array: Array) -> Picture:
@@ -107,8 +155,9 @@ def _from_array(array: Array) -> Picture:
         array = array[..., 0]
     if array.ndim != 2 and array.shape[2:] not in ((3,), (4,)):
         raise ImageError(f"expected height × width × 3 RGB values, not the shape {array.shape}")
-    _check_size(array.shape[1], array.shape[0])
+    check_dimensions(array.shape[1], array.shape[0])
     samples = eight_bit(array)
-    # A copy: masks are computed later, and a camera loop may reuse its buffer by then.
-    is_rgb = samples.shape[2:] == (3,)
-    return Picture(frozen(samples.copy() if is_rgb else to_srgb(Image.fromarray(samples))))
+    if samples.shape[2:] == (3,):
+        # A copy: masks are computed later, and a camera loop may reuse its buffer by then.
+        return Picture(frozen(samples.copy()))
+    return Picture(frozen(to_srgb(Image.fromarray(samples))))

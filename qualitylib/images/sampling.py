@@ -21,7 +21,9 @@ def view_matrix(
     mirror: bool = False,
 ) -> Array:
     """Show the square of this centre and side, turned by `angle` (radians, clockwise)."""
-    cos, sin = size / side * math.cos(angle), size / side * math.sin(angle)
+    scale = size / side
+    cos = scale * math.cos(angle)
+    sin = scale * math.sin(angle)
     flip = -1 if mirror else 1
     x, y = float(centre[0]), float(centre[1])
     middle = (size - 1) / 2
@@ -34,6 +36,7 @@ def view_matrix(
 
 
 def scale_of(matrix: Array) -> float:
+    """View pixels per image pixel."""
     return math.hypot(matrix[0, 0], matrix[0, 1])
 
 
@@ -43,6 +46,7 @@ def transform(matrix: Array, points: Array) -> Array:
 
 
 def invert(matrix: Array) -> Array:
+    """The matrix that takes view coordinates back to the image."""
     return cv2.invertAffineTransform(matrix)
 
 
@@ -67,6 +71,7 @@ class Pyramid:
         self.height, self.width = (int(side) for side in rgb.shape[:2])
 
     def level(self, index: int) -> Array:
+        """The image halved `index` times."""
         if index not in self._levels:
             larger = self.level(index - 1)
             height, width = larger.shape[0] // 2, larger.shape[1] // 2
@@ -78,7 +83,8 @@ class Pyramid:
     def view(self, matrix: Array, size: tuple[int, int], *, extend: bool = False) -> Array:
         """Sample a (width, height) view. Outside the image it is black, or the edge extended."""
         deepest = min(self.height, self.width).bit_length() - 1
-        index = min(max(0, math.floor(0.4 - math.log2(scale_of(matrix)))), deepest)
+        halvings = math.floor(0.4 - math.log2(scale_of(matrix)))
+        index = min(max(0, halvings), deepest)
         if index:
             matrix = compose(matrix, invert(window_matrix(0, 0, 0.5**index)))
         border = cv2.BORDER_REPLICATE if extend else cv2.BORDER_CONSTANT

@@ -1,0 +1,35 @@
+"""JPEG, and the first picture of an MPO file."""
+
+import io
+from contextlib import suppress
+from typing import IO
+
+from PIL import ExifTags, Image, ImageFile
+
+from qualitylib.images.formats import Decoded
+from qualitylib.images.limits import check_square_pixels
+
+_MAX_BLOCK_BYTES = 200_000_000
+
+
+def read(image: ImageFile.ImageFile, file: IO[bytes]) -> Decoded:
+    """Prepare an opened JPEG for decoding. Raises ImageError if its pixels are not square."""
+    # Pillow feeds libjpeg in blocks, and the arithmetic decoder cannot pause between two.
+    file_size = file.seek(0, io.SEEK_END)
+    image.decodermaxblock = min(file_size, _MAX_BLOCK_BYTES)
+    return from_pillow(image)
+
+
+def from_pillow(image: Image.Image) -> Decoded:
+    """Raise ImageError if JFIF, or failing that EXIF, declares pixels that are not square."""
+    densities = image.info.get("jfif_density", (1, 1))
+    # JFIF's 1 × 1 without a unit is what encoders write when they are told nothing.
+    if densities == (1, 1):
+        exif = image.getexif()
+        with suppress(KeyError, TypeError, ValueError, ZeroDivisionError):
+            densities = (
+                float(exif[ExifTags.Base.XResolution]),
+                float(exif[ExifTags.Base.YResolution]),
+            )
+    check_square_pixels(*densities)
+    return Decoded(image)
