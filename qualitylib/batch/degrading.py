@@ -15,6 +15,8 @@ from qualitylib.tables.writing import Columns, Row, printable
 
 @dataclass(frozen=True)
 class Degrading:
+    """Write a PNG into `folder` for each kind and level in `levels`, and return their labels."""
+
     levels: Mapping[str, Sequence[float]]
     folder: Path
     seed: int
@@ -23,26 +25,41 @@ class Degrading:
 
     @property
     def columns(self) -> Columns:
+        """The columns of the labels, with their types."""
         elements = [element for name in self.levels if (element := KINDS[name].element)]
-        elements += list(ZONES) if "occlusion" in self.levels else []
+        if "occlusion" in self.levels:
+            elements.extend(ZONES)
         texts = dict.fromkeys(["path", "source", "subject", "kind"], str)
-        return texts | dict.fromkeys(["level", *elements], float)
+        numbers = dict.fromkeys(["level", *elements], float)
+        return texts | numbers
 
     def __call__(self, item: Input) -> list[Row] | str:
         original = Original(load_image(item.source), self.cutouts, self.worn)
-        stem, source = derived_name(item.path), printable(item.path)
-        rows: list[Row] = []
-        if self.levels.keys() & {"occlusion", "side-light"}:
+        if any(KINDS[kind].needs_face for kind in self.levels):
             _ = original.face  # fail before any copy is written
-        for kind, levels in self.levels.items():
-            for level in levels:
-                damaged = degrade(original, kind, level, [self.seed, *stem.encode()])
-                name = f"{stem}.{kind}_{level:g}.png"
-                save_png(damaged.rgb, self.folder / name)
-                row: Row = {"path": name, "source": source, "subject": item.subject or source}
-                truth = {element: round(value, 6) for element, value in damaged.truth.items()}
-                rows.append({**row, "kind": kind, "level": level, **truth})
-        return rows
+        return [
+            self._write_copy(item, original, kind, level)
+            for kind, levels in self.levels.items()
+            for level in levels
+        ]
+
+    def _write_copy(self, item: Input, original: Original, kind: str, level: float) -> Row:
+        """Write one copy. Its pixels are freed on return, before the next is made."""
+        stem = derived_name(item.path)
+        damaged = degrade(original, kind, level, [self.seed, *stem.encode()])
+        name = f"{stem}.{kind}_{level:g}.png"
+        save_png(damaged.rgb, self.folder / name)
+        source = printable(item.path)
+        truth = {element: round(value, 6) for element, value in damaged.truth.items()}
+        return {
+            "path": name,
+            "source": source,
+            "subject": item.subject or source,
+            "kind": kind,
+            "level": level,
+            **truth,
+        }
 
     def failed(self, item: Input, reason: str) -> str:
+        """The message for an input that could not be degraded."""
         return f"{item.path}: {reason}"

@@ -29,91 +29,161 @@ class Original:
     """An image to damage. `cutouts` are RGBA occluders, and `worn` says where they belong."""
 
     def __init__(self, picture: Picture, cutouts: Sequence[Array] = (), worn: str = "") -> None:
-        self.picture, self.rgb, self.cutouts, self.worn = picture, picture.rgb, cutouts, worn
+        self.picture = picture
+        self.rgb = picture.rgb
+        self.cutouts = cutouts
+        self.worn = worn
 
     @cached_property
     def face(self) -> Face:
-        if not (faces := analyse(self.picture)):
+        """The largest face. Raises ImageError if there is none."""
+        faces = analyse(self.picture)
+        if not faces:
             raise ImageError("no face was found, and this degradation needs one")
         return faces[0]
 
 
 @dataclass(frozen=True)
 class Kind:
+    """A degradation: the unit of its level, the range allowed, and the default levels."""
+
     unit: str
     limits: tuple[float, float]
     levels: tuple[float, ...]
     apply: Callable[[Original, float, np.random.Generator], Array | Degraded]
     element: str | None = None  # whose native value the level is
+    needs_face: bool = False
 
 
 def _side_light(original: Original, stops: float, random: np.random.Generator) -> Array:
-    left, right = original.face.landmarks.eye_centres[:: random.choice([1, -1])]
-    return pixels.side_light(original.rgb, stops, left, right)
+    direction = random.choice([1, -1])
+    lit_eye, shaded_eye = original.face.landmarks.eye_centres[::direction]
+    return pixels.side_light(original.rgb, stops, lit_eye, shaded_eye)
+
+
+def _motion(original: Original, length: float, random: np.random.Generator) -> Array:
+    return pixels.motion_blur(original.rgb, length, angle=random.uniform(0, math.pi))
+
+
+def _colour_cast(original: Original, stops: float, random: np.random.Generator) -> Array:
+    return pixels.colour_cast(original.rgb, stops, hue=random.uniform(0, math.tau))
 
 
 def _occlusion(original: Original, size: float, random: np.random.Generator) -> Degraded:
-    given, face = original.cutouts, original.face
-    cutout = given[int(random.integers(len(given)))] if given else random_cutout(random)
-    if not size:
-        rgb, opacity = original.rgb, np.zeros(original.rgb.shape[:2], np.float32)
+    face = original.face
+    if original.cutouts:
+        cutout = original.cutouts[int(random.integers(len(original.cutouts)))]
     else:
-        rgb, opacity = pixels.paste(
-            original.rgb, *place(cutout, original.worn, face.landmarks, random, size)
-        )
+        cutout = random_cutout(random)
+    if size:
+        cutout, matrix = place(cutout, original.worn, face.landmarks, random, size)
+        rgb, opacity = pixels.paste(original.rgb, cutout, matrix)
+    else:
+        rgb = original.rgb
+        opacity = np.zeros(rgb.shape[:2], np.float32)
     covered = cv2.warpAffine(opacity, face.aligned.matrix, face.aligned.region.shape) > 0.5
     return Degraded(rgb, covered_shares(face.aligned, face.level_yaw, ~covered))
 
 
 KINDS: Mapping[str, Kind] = {
     "defocus": Kind(
-        "Gaussian deviation in pixels", (0, 100), (0, 1, 2, 3, 5, 8),
-        lambda o, sigma, _: pixels.defocus(o.rgb, sigma), "Defocus",
+        unit="Gaussian deviation in pixels",
+        limits=(0, 100),
+        levels=(0, 1, 2, 3, 5, 8),
+        apply=lambda original, sigma, _: pixels.defocus(original.rgb, sigma),
+        element="Defocus",
     ),
     "motion": Kind(
-        "length in pixels", (0, 300), (0, 5, 9, 15, 23, 35),
-        lambda o, length, r: pixels.motion_blur(o.rgb, length, r.uniform(0, math.pi)), "MotionBlur",
+        unit="length in pixels",
+        limits=(0, 300),
+        levels=(0, 5, 9, 15, 23, 35),
+        apply=_motion,
+        element="MotionBlur",
     ),
     "noise": Kind(
-        "deviation in 8-bit levels", (0, 255), (0, 2, 4, 8, 16, 32),
-        lambda o, sigma, r: pixels.noise(o.rgb, sigma, r), "Noise",
+        unit="deviation in 8-bit levels",
+        limits=(0, 255),
+        levels=(0, 2, 4, 8, 16, 32),
+        apply=lambda original, sigma, random: pixels.noise(original.rgb, sigma, random),
+        element="Noise",
     ),
     "resolution": Kind(
-        "shrinking factor", (1, 100), (1, 2, 3, 4, 6, 10),
-        lambda o, factor, _: pixels.lose_resolution(o.rgb, factor),
+        unit="shrinking factor",
+        limits=(1, 100),
+        levels=(1, 2, 3, 4, 6, 10),
+        apply=lambda original, factor, _: pixels.lose_resolution(original.rgb, factor),
     ),
     "jpeg": Kind(
-        "quality", (1, 100), (90, 70, 50, 30, 15, 5), lambda o, q, _: pixels.jpeg(o.rgb, q)
+        unit="quality",
+        limits=(1, 100),
+        levels=(90, 70, 50, 30, 15, 5),
+        apply=lambda original, quality, _: pixels.jpeg(original.rgb, quality),
     ),
     "jpeg2000": Kind(
-        "compression ratio", (1, 10_000), (20, 50, 100, 200, 400, 800),
-        lambda o, ratio, _: pixels.jpeg2000(o.rgb, ratio),
+        unit="compression ratio",
+        limits=(1, 10_000),
+        levels=(20, 50, 100, 200, 400, 800),
+        apply=lambda original, ratio, _: pixels.jpeg2000(original.rgb, ratio),
     ),
     "exposure": Kind(
-        "stops", (-12, 12), (-3, -2, -1, 0, 1, 2), lambda o, stops, _: pixels.relight(o.rgb, stops)
+        unit="stops",
+        limits=(-12, 12),
+        levels=(-3, -2, -1, 0, 1, 2),
+        apply=lambda original, stops, _: pixels.relight(original.rgb, stops),
     ),
-    "side-light": Kind("stops across the face", (0, 12), (0, 0.5, 1, 2, 3), _side_light),
+    "side-light": Kind(
+        unit="stops across the face",
+        limits=(0, 12),
+        levels=(0, 0.5, 1, 2, 3),
+        apply=_side_light,
+        needs_face=True,
+    ),
     "colour-cast": Kind(
-        "stops", (0, 4), (0, 0.2, 0.4, 0.8),
-        lambda o, stops, r: pixels.colour_cast(o.rgb, stops, r.uniform(0, math.tau)),
+        unit="stops",
+        limits=(0, 4),
+        levels=(0, 0.2, 0.4, 0.8),
+        apply=_colour_cast,
     ),
-    "occlusion": Kind("size in eye-to-chin distances", (0, 5), (0, 0.5, 1, 1.5), _occlusion),
-}  # fmt: skip
+    "occlusion": Kind(
+        unit="size in eye-to-chin distances",
+        limits=(0, 5),
+        levels=(0, 0.5, 1, 1.5),
+        apply=_occlusion,
+        needs_face=True,
+    ),
+}
 
 
 def checked_kind(name: str, levels: Sequence[float] = ()) -> Kind:
+    """The kind of this name. Raises InputError if there is none, or a level is out of range."""
     if name not in KINDS:
         raise InputError(f"no degradation is called {name!r}; there are {', '.join(KINDS)}")
     low, high = KINDS[name].limits
-    if outside := [level for level in levels if not low <= level <= high]:
-        raise InputError(f"a level of {name} lies between {low} and {high}, not {outside[0]:g}")
+    for level in levels:
+        if not low <= level <= high:
+            raise InputError(f"a level of {name} lies between {low} and {high}, not {level:g}")
     return KINDS[name]
 
 
 def degrade(original: Original, name: str, level: float, seed: int | Sequence[int] = 0) -> Degraded:
-    """One seed gives one direction, hue or occluder at every level."""
+    """Damage an image.
+
+    Args:
+        original: The image, which is left as it is.
+        name: One of KINDS.
+        level: How much damage, in the kind's unit.
+        seed: One seed gives one direction, hue or occluder at every level.
+
+    Returns:
+        The damaged pixels, and the native values that follow from the damage.
+
+    Raises:
+        InputError: The name is unknown, or the level is out of range.
+        ImageError: The kind needs a face, and none is found.
+    """
     kind = checked_kind(name, [level])
     result = kind.apply(original, level, np.random.default_rng(seed))
     if isinstance(result, Degraded):
         return result
-    return Degraded(result, {kind.element: level} if kind.element else {})
+    truth = {kind.element: level} if kind.element else {}
+    return Degraded(result, truth)

@@ -15,6 +15,7 @@ from qualitylib.images.sampling import invert, scale_of, view_matrix
 
 
 def load_cutout(path: Path) -> Array:
+    """Read an image file as RGBA. Raises InputError if it cannot be read."""
     try:
         with Image.open(path) as image:
             return np.asarray(image.convert("RGBA"))
@@ -30,16 +31,17 @@ def random_cutout(random: np.random.Generator, texture: Array | None = None) -> 
         texture = to_bytes(random.uniform(0, 255) + random.normal(0, 50, 3) + shading)
     corners = int(random.choice([4, 4, 5, 7, 24]))
     angles = (np.arange(corners) + 0.5) * math.tau / corners
-    radii = 1 + random.uniform(0, 0.3) * np.sin(
-        random.integers(1, 5) * angles + random.uniform(0, 6)
-    )
+    ripple = random.uniform(0, 0.3)
+    lobes = random.integers(1, 5)
+    phase = random.uniform(0, 6)
+    radii = 1 + ripple * np.sin(lobes * angles + phase)
     outline = np.column_stack([np.cos(angles), np.sin(angles)]) * radii[:, None]
     outline = outline / abs(outline).max(axis=0) * [1, random.uniform(0.3, 1)]
     alpha = np.zeros((size, size), np.uint8)
-    cv2.fillPoly(
-        alpha, [np.rint((outline + 1) * (size - 1) / 2).astype(np.int32)], 255, cv2.LINE_AA
-    )
-    return np.dstack([cv2.resize(texture, (size, size), interpolation=cv2.INTER_CUBIC), alpha])
+    polygon = np.rint((outline + 1) * (size - 1) / 2).astype(np.int32)
+    cv2.fillPoly(alpha, [polygon], 255, cv2.LINE_AA)
+    fill = cv2.resize(texture, (size, size), interpolation=cv2.INTER_CUBIC)
+    return np.dstack([fill, alpha])
 
 
 def place(
@@ -51,14 +53,16 @@ def place(
     random place on the face, `size` eye-to-chin distances long.
     """
     height, width = cutout.shape[:2]
-    middle, length = marks.eye_midpoint, marks.eye_chin_distance
+    middle = marks.eye_midpoint
+    length = marks.eye_chin_distance
     down = marks.chin - middle
     across = np.array([down[1], -down[0]])
     angle = math.atan2(across[1], across[0]) + random.normal(0, 0.03)
     span = np.ptp(marks.outline @ across) / length
     stretch = 1.0
     if kind in ("sunglasses", "eyeglasses"):
-        centre, scale = middle + 0.03 * down, random.uniform(0.95, 1.08) * span / width
+        centre = middle + 0.03 * down
+        scale = random.uniform(0.95, 1.08) * span / width
     elif kind == "face_mask":
         top = random.uniform(0.12, 0.42)
         level = marks.outline.mean(axis=0) - middle
@@ -67,7 +71,8 @@ def place(
         stretch = (1.08 - top) * length / (scale * height)
     else:
         centre = middle + random.uniform(-0.1, 1) * down + random.uniform(-0.5, 0.5) * across
-        scale, angle = size * length / max(height, width), random.uniform(0, math.tau)
+        scale = size * length / max(height, width)
+        angle = random.uniform(0, math.tau)
     matrix = invert(view_matrix(centre, scale, angle, 1))
     shrink = min(1.0, scale_of(matrix))
     shape = np.maximum(np.rint([width * shrink, height * shrink * stretch]).astype(int), 1)

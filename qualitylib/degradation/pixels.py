@@ -10,6 +10,12 @@ from PIL import Image
 
 from qualitylib.arrays import Array
 from qualitylib.images.colour import LINEAR_LEVELS, encoded_levels
+from qualitylib.images.rendering import to_array
+from qualitylib.images.strips import strips
+
+# OpenJPEG holds a whole tile as 32-bit samples, several times over.
+_MAX_UNTILED_PIXELS = 16_000_000
+_TILE_SIZE = (2048, 2048)
 
 
 def defocus(rgb: Array, sigma: float, *, disc: bool = False) -> Array:
@@ -27,7 +33,8 @@ def motion_blur(rgb: Array, length: float, angle: float) -> Array:
     """A straight smear of `length` pixels, at `angle` radians."""
     if length <= 1:
         return rgb
-    y, x = np.indices((2 * math.ceil(length / 2) + 1,) * 2) - math.ceil(length / 2)
+    radius = math.ceil(length / 2)
+    y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
     along = x * math.cos(angle) + y * math.sin(angle)
     across = y * math.cos(angle) - x * math.sin(angle)
     kernel = np.clip((length + 1) / 2 - abs(along), 0, 1) * np.clip(1 - abs(across), 0, 1)
@@ -38,8 +45,13 @@ def noise(
     rgb: Array, sigma: float, random: np.random.Generator, *, colourless: bool = False
 ) -> Array:
     """Gaussian noise of `sigma` levels, apart in each channel or the same in all."""
-    draws = random.standard_normal((*rgb.shape[:2], 1 if colourless else 3), np.float32)
-    return to_bytes(rgb + np.float32(sigma) * draws)
+    height, width = rgb.shape[:2]
+    channels = 1 if colourless else 3
+    noisy = np.empty(rgb.shape, np.uint8)
+    for rows in strips(height, width):
+        draws = random.standard_normal((rows.stop - rows.start, width, channels), np.float32)
+        noisy[rows] = to_bytes(rgb[rows] + np.float32(sigma) * draws)
+    return noisy
 
 
 def lose_resolution(rgb: Array, factor: float, enlargement: int = cv2.INTER_CUBIC) -> Array:
@@ -51,17 +63,31 @@ def lose_resolution(rgb: Array, factor: float, enlargement: int = cv2.INTER_CUBI
 
 
 def jpeg(rgb: Array, quality: float, subsampling: str = "4:2:0") -> Array:
+    """Compress at libjpeg's `quality`, from 1 to 100, and decode again."""
     return _recoded(rgb, "JPEG", quality=round(quality), subsampling=subsampling)
 
 
 def jpeg2000(rgb: Array, ratio: float, *, irreversible: bool = True) -> Array:
-    """Compress to one `ratio`-th of the raw size."""
-    return _recoded(rgb, "JPEG2000", quality_layers=[ratio], irreversible=irreversible, mct=1)
+    """Compress to one `ratio`-th of the raw size: in tiles, if over 16 megapixels."""
+    is_large = rgb.shape[0] * rgb.shape[1] > _MAX_UNTILED_PIXELS
+    return _recoded(
+        rgb,
+        "JPEG2000",
+        quality_layers=[ratio],
+        irreversible=irreversible,
+        mct=1,
+        tile_size=_TILE_SIZE if is_large else None,
+    )
 
 
 def relight(rgb: Array, stops: float | Array) -> Array:
     """Multiply the light by 2 ** stops: one number, one a channel, or one a pixel."""
-    return encoded_levels(cv2.LUT(rgb, LINEAR_LEVELS) * np.exp2(stops, dtype=np.float32))
+    gains = np.broadcast_to(np.exp2(stops, dtype=np.float32), rgb.shape)
+    relit = np.empty(rgb.shape, np.uint8)
+    for rows in strips(*rgb.shape[:2]):
+        light = cv2.LUT(rgb[rows], LINEAR_LEVELS)
+        relit[rows] = encoded_levels(light * gains[rows])
+    return relit
 
 
 def colour_cast(rgb: Array, stops: float, hue: float) -> Array:
@@ -70,30 +96,44 @@ def colour_cast(rgb: Array, stops: float, hue: float) -> Array:
 
 
 def grey(rgb: Array) -> Array:
+    """Remove the colour, and keep three channels."""
     return cv2.cvtColor(cv2.cvtColor(rgb, cv2.COLOR_RGB2GRAY), cv2.COLOR_GRAY2RGB)
 
 
 def side_light(rgb: Array, stops: float, left: Array, right: Array) -> Array:
     """Darken smoothly between two points, by `stops` in all from `left` to `right`."""
-    y, x = np.ogrid[: rgb.shape[0], : rgb.shape[1]]
-    span, middle = right - left, (left + right) / 2
-    place = ((x - middle[0]) * span[0] + (y - middle[1]) * span[1]) / (span @ span)
-    return relight(rgb, -stops * (0.5 + 0.5 * np.tanh(4 * place))[..., None])
+    height, width = rgb.shape[:2]
+    span = right - left
+    middle = (left + right) / 2
+    shaded = np.empty(rgb.shape, np.uint8)
+    for rows in strips(height, width):
+        y, x = np.ogrid[rows, :width]
+        position = ((x - middle[0]) * span[0] + (y - middle[1]) * span[1]) / (span @ span)
+        shade = 0.5 + 0.5 * np.tanh(4 * position)
+        shaded[rows] = relight(rgb[rows], -stops * shade[..., None])
+    return shaded
 
 
 def paste(rgb: Array, cutout: Array, matrix: Array) -> tuple[Array, Array]:
     """Lay an RGBA cut-out over the image through `matrix`. Also returns its opacity, 0..1."""
     premultiplied = cv2.cvtColor(cutout, cv2.COLOR_RGBA2mRGBA)
     layer = cv2.warpAffine(premultiplied, matrix, rgb.shape[1::-1])
-    alpha = layer[..., 3].astype(np.float32) / 255
-    return to_bytes(rgb * (1 - alpha[..., None]) + layer[..., :3]), alpha
+    pasted = np.empty(rgb.shape, np.uint8)
+    for rows in strips(*rgb.shape[:2]):
+        opacity = layer[rows, :, 3:] / np.float32(255)
+        pasted[rows] = to_bytes(rgb[rows] * (1 - opacity) + layer[rows, :, :3])
+    alpha = layer[..., 3].copy()
+    del layer  # the opacity is as large again
+    return pasted, alpha / np.float32(255)
 
 
 def to_bytes(levels: Array) -> Array:
+    """Round and clip to 0..255."""
     return np.asarray(np.clip(np.rint(levels), 0, 255), np.uint8)
 
 
 def _recoded(rgb: Array, codec: str, **options: Any) -> Array:
     buffer = io.BytesIO()
     Image.fromarray(rgb).save(buffer, codec, **options)
-    return np.asarray(Image.open(buffer))
+    with Image.open(buffer, formats=[codec]) as image:
+        return to_array(image)
