@@ -43,7 +43,7 @@ def test_strips_give_the_pixels_of_the_whole_image(hopper, name, monkeypatch):
 def test_jpeg_2000_in_tiles_does_similar_damage(hopper, monkeypatch):
     whole = cv2.PSNR(pixels.jpeg2000(hopper, 20), hopper)
     monkeypatch.setattr(pixels, "_MAX_UNTILED_PIXELS", 0)
-    monkeypatch.setattr(pixels, "_TILE_SIZE", (256, 300))
+    monkeypatch.setattr(pixels, "_MAX_TILE_SIDE", 300)
     tiled = cv2.PSNR(pixels.jpeg2000(hopper, 20), hopper)
     assert tiled != whole
     assert tiled == pytest.approx(whole, abs=2)

@@ -1,6 +1,7 @@
 """Degradations that need no face. Each takes and returns an 8-bit RGB array."""
 
 import io
+import itertools
 import math
 from typing import Any
 
@@ -13,9 +14,9 @@ from qualitylib.images.colour import LINEAR_LEVELS, encoded_levels
 from qualitylib.images.rendering import to_array
 from qualitylib.images.strips import strips
 
-# OpenJPEG holds a whole tile as 32-bit samples, several times over.
-_MAX_UNTILED_PIXELS = 16_000_000
-_TILE_SIZE = (2048, 2048)
+# The JPEG 2000 encoder holds the whole image as 32-bit samples, even when it is told to tile.
+_MAX_UNTILED_PIXELS = 13_000_000
+_MAX_TILE_SIDE = 2048
 
 
 def defocus(rgb: Array, sigma: float, *, disc: bool = False) -> Array:
@@ -68,16 +69,22 @@ def jpeg(rgb: Array, quality: float, subsampling: str = "4:2:0") -> Array:
 
 
 def jpeg2000(rgb: Array, ratio: float, *, irreversible: bool = True) -> Array:
-    """Compress to one `ratio`-th of the raw size: in tiles, if over 16 megapixels."""
-    is_large = rgb.shape[0] * rgb.shape[1] > _MAX_UNTILED_PIXELS
-    return _recoded(
-        rgb,
-        "JPEG2000",
-        quality_layers=[ratio],
-        irreversible=irreversible,
-        mct=1,
-        tile_size=_TILE_SIZE if is_large else None,
-    )
+    """Compress to one `ratio`-th of the raw size: in tiles, if over 13 megapixels."""
+    options = {"quality_layers": [ratio], "irreversible": irreversible, "mct": 1}
+    height, width = rgb.shape[:2]
+    if height * width <= _MAX_UNTILED_PIXELS:
+        return _recoded(rgb, "JPEG2000", **options)
+    recoded = np.empty(rgb.shape, np.uint8)
+    for rows, columns in itertools.product(_tile_spans(height), _tile_spans(width)):
+        recoded[rows, columns] = _recoded(rgb[rows, columns], "JPEG2000", **options)
+    return recoded
+
+
+def _tile_spans(length: int) -> list[slice]:
+    """Equal parts of a side: a sliver would spend all its bytes on headers."""
+    count = math.ceil(length / _MAX_TILE_SIDE)
+    edges = [length * index // count for index in range(count + 1)]
+    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]
 
 
 def relight(rgb: Array, stops: float | Array) -> Array:

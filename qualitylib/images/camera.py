@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import SupportsFloat
+from numbers import Real
 
 from PIL import ExifTags, Image
 
@@ -56,6 +56,6 @@ def _equivalent_from_sensor(tags: Mapping[int, object], size: tuple[float, float
 def _positive(tags: Mapping[int, object], tag: int) -> float:
     """A tag's value, or 0 unless it is a finite positive number."""
     value = tags.get(tag)
-    if isinstance(value, SupportsFloat) and 0 < float(value) < math.inf:
+    if isinstance(value, Real) and 0 < float(value) < math.inf:
         return float(value)
     return 0.0
