@@ -10,13 +10,17 @@ from qualitylib.images.formats import Decoded
 from qualitylib.images.limits import check_square_pixels
 
 _MAX_BLOCK_BYTES = 200_000_000
+_ARITHMETIC_FRAMES = (b"\xff\xc9", b"\xff\xca")  # sequential, progressive
+_START_OF_SCAN = b"\xff\xda"
+_FILL = b"\xff\xff"
 
 
 def read(image: ImageFile.ImageFile, file: IO[bytes]) -> Decoded:
     """Prepare an opened JPEG for decoding. Raises ImageError if its pixels are not square."""
-    # Pillow feeds libjpeg in blocks, and the arithmetic decoder cannot pause between two.
-    file_size = file.seek(0, io.SEEK_END)
-    image.decodermaxblock = min(file_size, _MAX_BLOCK_BYTES)
+    if _is_arithmetic(file):
+        # Pillow feeds libjpeg in blocks, and the arithmetic decoder cannot pause between two.
+        file_size = file.seek(0, io.SEEK_END)
+        image.decodermaxblock = min(file_size, _MAX_BLOCK_BYTES)
     return from_pillow(image)
 
 
@@ -33,3 +37,20 @@ def from_pillow(image: Image.Image) -> Decoded:
             )
     check_square_pixels(*densities)
     return Decoded(image)
+
+
+def _is_arithmetic(file: IO[bytes]) -> bool:
+    """Whether an arithmetic frame header comes before the first scan."""
+    file.seek(2)
+    while len(header := file.read(4)) == 4:
+        marker = header[:2]
+        if marker in _ARITHMETIC_FRAMES:
+            return True
+        if marker == _START_OF_SCAN or marker[0] != 0xFF:
+            return False
+        if marker == _FILL:
+            file.seek(-3, io.SEEK_CUR)
+        else:
+            length = int.from_bytes(header[2:])  # counts its own two bytes
+            file.seek(max(length - 2, 0), io.SEEK_CUR)
+    return False
