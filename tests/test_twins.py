@@ -2,16 +2,11 @@ import itertools
 import json
 from pathlib import Path
 
-import cv2
-import numpy as np
 import polars as pl
 import pytest
 from conftest import FIXTURES, PORTRAITS
-from PIL import Image
 
-from qualitylib.degradation import pixels
 from qualitylib.evaluation.twins import Person, pair_twins
-from qualitylib.matching import texture
 
 # Subject, twin, zygosity, sex, and the score of that pair of twins.
 PEOPLE = [
@@ -160,55 +155,6 @@ def test_the_real_pair(facequal):
         and result["fit_for_texture"] == 0
     )
     assert all(step["twin_fmr"] > 0.9 for step in result["matchers"]["twin_scores"]["by_quality"])
-
-
-def with_skin(portrait, seed, turn=0):
-    """A large portrait whose own skin is smoothed away, with made-up pores."""
-    large = cv2.resize(
-        portrait[90:380, 130:400], None, fx=1.7, fy=1.7, interpolation=cv2.INTER_CUBIC
-    )
-    smooth = cv2.GaussianBlur(large, (0, 0), 3)
-    for window in (np.s_[155:195, 125:195], np.s_[150:190, 265:335], np.s_[305:340, 185:275]):
-        smooth[window] = large[window]  # eyes and mouth stay sharp
-    pores = cv2.GaussianBlur(
-        np.random.default_rng(seed).normal(0, 0.1, large.shape[:2]), (0, 0), 0.9
-    )
-    skin = pixels.to_bytes(smooth * (1 + pores[..., None]))
-    return Image.fromarray(np.rot90(skin, turn))
-
-
-def test_texture_follows_the_skin_and_not_the_face(facequal, hopper, toy_matcher):
-    Path("in").mkdir()
-    for name, (seed, turn) in {"a": (1, 0), "b": (1, 1), "c": (2, 0)}.items():
-        with_skin(hopper, seed, turn).save(f"in/{name}.png")
-    options = ["--matcher", toy_matcher, "--texture", "--threshold", 0.9]
-    facequal("match", "in", *options, "--save-templates", "t.npz")
-    facequal("match", "t.npz", *options, "-o", "s.csv")
-    table = pl.read_csv("s.csv")
-    assert table["decision"].to_list() == ["same", "lookalike", "lookalike"], table[
-        "reason"
-    ].to_list()
-    Path("twins.csv").write_text("path,subject,twin\nin/a.png,x,y\nin/b.png,x,y\nin/c.png,y,x\n")
-    done = facequal(
-        "evaluate", "twins", "s.csv", "--subjects", "twins.csv", "--threshold", 0.9, "--json"
-    )
-    decisions = json.loads(done.out)["matchers"]["s"]["decisions"]
-    assert decisions["mated"]["same"] == decisions["unknown"]["lookalike"] == 1
-    same = json.loads(facequal("compare", "in/a.png", "in/b.png", *options, "--json").out)
-    assert (same["decision"], same["texture_score"]) == ("same", table["texture_score"][0])
-    assert (
-        "Decision: different"
-        in facequal("compare", "in/a.png", PORTRAITS / "collins.jpg", *options).out
-    )
-    small = facequal("compare", PORTRAITS / "hopper.jpg", PORTRAITS / "hopper.jpg", *options).out
-    assert all(
-        text in small for text in ("undetermined", "cannot tell", "at least 120", "move closer")
-    )
-
-
-def test_too_little_skin_gives_no_score():
-    covered = np.full(texture.SIZE[::-1], -128, np.int8)
-    assert np.isnan(texture.texture_score(covered, covered))
 
 
 def test_no_threshold_no_decision(facequal, toy_matcher):

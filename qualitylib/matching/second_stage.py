@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 
 import numpy as np
 
@@ -12,27 +13,47 @@ from qualitylib.compliance.profile import Limit, Profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.elements import ELEMENTS
 from qualitylib.face.analysis import Face
-from qualitylib.matching import texture
+from qualitylib.matching.marks import mark_evidence
+from qualitylib.matching.texture import extract, texture_score, tone_of
 
-# Set from the fall-off on simulated twins (docs/benchmarks.md).
+# `python -m training.texture_limits` prints these limits, but for that on yaw.
 GATE = Profile(
     "texture",
     (
         Limit("InterEyeDistance", min=120),
-        Limit("Sharpness", min=0.38),
-        Limit("CompressionArtifacts", min=0.5),
-        Limit("Noise", max=5),
+        Limit("Sharpness", min=0.42),
+        Limit("CompressionArtifacts", min=0.47),
+        Limit("Noise", max=6.5),
         Limit("HeadPoseYaw", -25, 25),
     ),
 )
-DECISIONS = ("same", "lookalike", "different", "undetermined")
-MAX_POSE_DIFFERENCE = 15
-LOOKALIKE_BELOW, SAME_FROM = 4.2, 4.5
+MAX_POSE_DIFFERENCE = 15  # degrees
+SAME_FROM = 4.5  # texture score
+LOOKALIKE_BELOW = 4.2  # texture score
+MIN_MARK_EVIDENCE = 2.0
+
+
+class Decision(StrEnum):
+    """What the matcher and the skin together say about two faces."""
+
+    SAME = "same"
+    LOOKALIKE = "lookalike"
+    DIFFERENT = "different"
+    UNDETERMINED = "undetermined"
+
+
+DECISIONS = tuple(Decision)
 
 
 @dataclass(frozen=True, eq=False)
 class Skin:
-    """A face's texture and level rotation, or else what to recapture."""
+    """What is stored of a face for the second stage.
+
+    Attributes:
+        texture: From `texture.extract`, or None if the image did not pass the gate.
+        rotation: The head's level rotation, 3 × 3.
+        fault: Without a texture, what to recapture.
+    """
 
     texture: Array | None
     rotation: Array
@@ -41,47 +62,112 @@ class Skin:
 
 @dataclass(frozen=True)
 class Outcome:
-    """`same`, `lookalike`, `different` or `undetermined`, and for the last, why."""
+    """The second stage's answer.
 
-    decision: str
+    Attributes:
+        decision: What it decided.
+        texture_score: From `texture.texture_score`, or None if the skin was not compared.
+        reason: For `undetermined`, why, and what to do.
+    """
+
+    decision: Decision
     texture_score: float | None = None
     reason: str = ""
 
 
 def gate_fault(values: Mapping[str, object]) -> str:
-    return "; ".join(map(str, judge(values, GATE).findings))
+    """Check an image against the gate.
+
+    Args:
+        values: The native values of the gate's elements, by name.
+
+    Returns:
+        Each limit that is broken, with advice. Empty if the image passes.
+    """
+    return "; ".join(str(finding) for finding in judge(values, GATE).findings)
+
+
+def gate_values(face: Face) -> dict[str, object]:
+    """The face's native values of the gate's elements, by name."""
+    return {limit.element: measure(ELEMENTS[limit.element], face).native for limit in GATE.limits}
 
 
 def skin_of(face: Face) -> Skin:
-    values = {limit.element: measure(ELEMENTS[limit.element], face).native for limit in GATE.limits}
-    fault = gate_fault(values)
-    return Skin(None if fault else texture.extract(face), face.level_rotation, fault)
+    """The face's texture if it passes the gate, and otherwise what to recapture."""
+    fault = gate_fault(gate_values(face))
+    texture = None if fault else extract(face)
+    return Skin(texture, face.level_rotation, fault)
+
+
+def pose_difference(first: Array, second: Array) -> float:
+    """The angle in degrees between the ways that two heads point, given their rotations."""
+    cosine = first[:, 2] @ second[:, 2]
+    return math.degrees(math.acos(np.clip(cosine, -1, 1)))
 
 
 def second_stage(score: float, threshold: float | None, first: Skin, second: Skin) -> Outcome:
-    """Texture is only asked about pairs that the matcher accepts."""
+    """Decide on a pair. The skin is compared only if the matcher accepts it.
+
+    Args:
+        score: The matcher's similarity, or NaN if an image failed to enrol.
+        threshold: The lowest score that is a match, or None if none is known.
+        first: The reference's skin.
+        second: The probe's skin.
+
+    Returns:
+        `different` below the threshold, `undetermined` if the gate is shut, and otherwise what
+        `compare_textures` says.
+    """
     if math.isnan(score):
-        return Outcome("undetermined", reason="cannot tell: an image failed to enrol")
+        return _undetermined("an image failed to enrol")
     if threshold is None:
-        return Outcome("undetermined", reason="cannot tell: the matcher needs a --threshold")
+        return _undetermined("the matcher has no threshold, so give one")
     if score < threshold:
-        return Outcome("different")
+        return Outcome(Decision.DIFFERENT)
     if first.texture is None or second.texture is None:
-        faults = (
-            f"{place} image, {skin.fault}"
-            for place, skin in (("first", first), ("second", second))
-            if skin.fault
+        skins = {"first": first, "second": second}
+        faults = [f"{place} image, {skin.fault}" for place, skin in skins.items() if skin.fault]
+        return _undetermined("; ".join(faults))
+    angle = pose_difference(first.rotation, second.rotation)
+    if angle > MAX_POSE_DIFFERENCE:
+        return _undetermined(f"the heads point {angle:.0f}° apart, so face the camera in both")
+    return compare_textures(first.texture, second.texture)
+
+
+def compare_textures(first: Array, second: Array) -> Outcome:
+    """Decide on two textures, without the matcher or the gate.
+
+    Args:
+        first: The reference's texture.
+        second: The probe's texture.
+
+    Returns:
+        `same` if the fine detail correlates. `lookalike` if it does not, and each face has marks
+        that the other lacks. Otherwise `undetermined`.
+    """
+    score = round(texture_score(first, second), 3)
+    if math.isnan(score):
+        return _undetermined("too little skin is bare, so uncover it")
+    if score >= SAME_FROM:
+        return Outcome(Decision.SAME, score)
+    if score >= LOOKALIKE_BELOW:
+        return _undetermined(
+            "the skin agrees only faintly, so retake both sharper and in the same light", score
         )
-        return Outcome("undetermined", reason=f"cannot tell: {'; '.join(faults)}")
-    apart = math.degrees(math.acos(np.clip(first.rotation[:, 2] @ second.rotation[:, 2], -1, 1)))
-    if apart > MAX_POSE_DIFFERENCE:
-        reason = f"cannot tell: the heads point {apart:.0f}° apart, so face the camera in both"
-        return Outcome("undetermined", reason=reason)
-    if math.isnan(found := round(texture.texture_score(first.texture, second.texture), 3)):
-        return Outcome("undetermined", reason="cannot tell: too little skin is bare, so uncover it")
-    if LOOKALIKE_BELOW <= found < SAME_FROM:
-        reason = (
-            "cannot tell: the skin agrees only faintly, so retake both sharper and in like light"
+    first_tone = tone_of(first)
+    second_tone = tone_of(second)
+    if first_tone is None or second_tone is None:
+        return _undetermined(
+            "a template was stored without the skin's marks, so enrol its image again", score
         )
-        return Outcome("undetermined", found, reason)
-    return Outcome("same" if found >= SAME_FROM else "lookalike", found)
+    if mark_evidence(first_tone, second_tone) >= MIN_MARK_EVIDENCE:
+        return Outcome(Decision.LOOKALIKE, score)
+    return _undetermined(
+        "the skin neither agrees nor has marks that differ, "
+        "so retake both closer, in the same light and without make-up",
+        score,
+    )
+
+
+def _undetermined(reason: str, score: float | None = None) -> Outcome:
+    return Outcome(Decision.UNDETERMINED, score, f"cannot tell: {reason}")
