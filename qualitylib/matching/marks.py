@@ -33,14 +33,29 @@ _MIN_UNMATCHED = 3  # a new blemish in each photo is not enough
 
 @dataclass(frozen=True, eq=False)
 class _Relief:
-    """Maps of one face: each pixel's depth as a spot, the skin's roughness, and what is in view."""
+    """Maps of one face.
+
+    Attributes:
+        depth: How much darker each pixel is than the darkest of a ring around it.
+        roughness: The skin's local standard deviation.
+        clear: Where only usable skin is near.
+        peaks: The row and column of each spot that is deep enough to be a mark.
+    """
 
     depth: Array
     roughness: Array
     clear: Array
+    peaks: Array
 
     def mirrored(self) -> "_Relief":
-        return _Relief(self.depth[:, ::-1], self.roughness[:, ::-1], self.clear[:, ::-1])
+        rows, columns = self.peaks.T
+        last_column = self.depth.shape[1] - 1
+        return _Relief(
+            depth=self.depth[:, ::-1],
+            roughness=self.roughness[:, ::-1],
+            clear=self.clear[:, ::-1],
+            peaks=np.column_stack([rows, last_column - columns]),
+        )
 
 
 @dataclass(frozen=True)
@@ -74,7 +89,10 @@ def mark_evidence(first_tone: Array, second_tone: Array) -> float:
     """
     first = _relief(first_tone)
     second = _relief(second_tone)
-    return min(_evidence(first, second), _evidence(first, second.mirrored()))
+    evidence = _evidence(first, second)
+    if evidence == 0:
+        return 0.0
+    return min(evidence, _evidence(first, second.mirrored()))
 
 
 def _evidence(first: _Relief, second: _Relief) -> float:
@@ -90,13 +108,15 @@ def _evidence(first: _Relief, second: _Relief) -> float:
 def _relief(plane: Array) -> _Relief:
     usable = plane != HIDDEN
     tone = np.where(usable, plane, 0).astype(np.float32) / TONE_LEVELS
-    darkest_around = [cv2.erode(tone, _ring(radius)) for radius in _RING_RADII]
+    inner, outer = (cv2.erode(tone, _ring(radius)) for radius in _RING_RADII)
+    depth = np.maximum(inner, outer) - tone
+    roughness = _roughness(tone, usable)
     distance = cv2.distanceTransform(usable.astype(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    return _Relief(
-        depth=np.max(darkest_around, axis=0) - tone,
-        roughness=_roughness(tone, usable),
-        clear=distance > _CLEARANCE,
-    )
+    clear = distance > _CLEARANCE
+    deepest_nearby = cv2.dilate(depth, np.ones((_SPACING, _SPACING), np.uint8))
+    deep_enough = depth > np.maximum(_MIN_SALIENCE * roughness, _MIN_DEPTH)
+    peaks = np.argwhere((depth == deepest_nearby) & deep_enough & clear)
+    return _Relief(depth, roughness, clear, _apart(peaks))
 
 
 def _ring(radius: int) -> Array:
@@ -118,33 +138,33 @@ def _roughness(tone: Array, usable: Array) -> Array:
 
 def _search(own: _Relief, other: _Relief) -> _Search:
     """Look for each mark where the other face is in view and shows as much detail."""
-    deepest_nearby = cv2.dilate(own.depth, np.ones((_SPACING, _SPACING), np.uint8))
-    spots = (own.depth == deepest_nearby) & (own.depth > _MIN_DEPTH)
-    # Against the rougher of the two, because a mark could hide in the other's stubble or noise.
-    salience = own.depth / np.maximum(own.roughness, other.roughness)
-    detail_ratio = other.roughness / own.roughness
-    comparable = own.clear & other.clear & (detail_ratio > _MIN_DETAIL_RATIO)
-
     matched = 0
     unmatched_saliences = []
-    for row, column in _apart(np.argwhere(spots & comparable & (salience > _MIN_SALIENCE))):
-        depth_ratio = _deepest_near(other.depth, row, column) / own.depth[row, column]
+    for row, column in own.peaks:
+        depth = own.depth[row, column]
+        own_roughness = own.roughness[row, column]
+        other_roughness = other.roughness[row, column]
+        # Against the rougher skin, because a mark could hide in the other's stubble or noise.
+        salience = depth / max(own_roughness, other_roughness)
+        detail_ratio = other_roughness / own_roughness
+        comparable = other.clear[row, column] and detail_ratio > _MIN_DETAIL_RATIO
+        if not comparable or salience <= _MIN_SALIENCE:
+            continue
+        depth_ratio = _deepest_near(other.depth, row, column) / depth
         # Where all the skin has less contrast, the mark is expected to have less too.
-        expected_ratio = min(detail_ratio[row, column], 1.0)
+        expected_ratio = min(detail_ratio, 1.0)
         if depth_ratio >= _PRESENT_FROM:
             matched += 1
         elif depth_ratio < _ABSENT_BELOW * expected_ratio:
-            unmatched_saliences.append(float(salience[row, column]))
+            unmatched_saliences.append(float(salience))
     return _Search(matched, unmatched_saliences)
 
 
-def _apart(peaks: Array) -> list[Array]:
+def _apart(peaks: Array) -> Array:
     """One peak for each mark: neighbouring pixels of a quantised plane can be equally deep."""
-    kept: list[Array] = []
-    for peak in peaks:
-        if all(np.abs(peak - earlier).max() > _SPACING // 2 for earlier in kept):
-            kept.append(peak)
-    return kept
+    distances = np.abs(peaks[:, None] - peaks).max(axis=2)
+    repeats_earlier = np.tril(distances <= _SPACING // 2, k=-1).any(axis=1)
+    return np.asarray(peaks[~repeats_earlier])
 
 
 def _deepest_near(depth: Array, row: int, column: int) -> float:

@@ -109,12 +109,14 @@ def texture_score(first: Array, second: Array) -> float:
     source = _zero_hidden(first_band)
     searched = np.pad(_zero_hidden(second_band), _SEARCH)
     window_size = _PATCH + 2 * _SEARCH
-    peaks = []
+    correlations = []
     for top, left in corners:
         patch = source[top : top + _PATCH, left : left + _PATCH]
         window = searched[top : top + window_size, left : left + window_size]
         correlation = cv2.matchTemplate(window, patch, cv2.TM_CCORR_NORMED)
-        peaks.append(correlation.max() / (correlation.std() + 1e-6))
+        correlations.append(correlation.ravel())
+    surfaces = np.array(correlations)
+    peaks = surfaces.max(axis=1) / (surfaces.std(axis=1) + 1e-6)
     best_count = round(_BEST_SHARE * len(peaks))
     return float(np.sort(peaks)[-best_count:].mean())
 
