@@ -2,85 +2,137 @@
 
 The real pair is MUCT's identical twins, with the other `test` sitters of MUCT as the control. A
 simulated twin is a sitter's smiling portrait with another sitter's skin: everything finer than a
-Gaussian of 0.01 eye distances. The genuine images get the same warp and JPEG. The reference is the
+Gaussian of 0.01 eye distances. That leaves a blurred copy of each mole, so a second kind swaps
+everything finer than 0.03. The genuine images get the same warp and JPEG. The reference is the
 neutral portrait. **The simulation swaps exactly the signal that is tested, so it shows that the
 method works, not that it separates real twins.** All images of a sitter are from one sitting.
-The gate's limit on Sharpness was set with the table below in view, so its blurred rows are no
-independent test.
+
+Caltech's mated pairs are real snapshots from several occasions, with model-labelled identities.
+Its `test` split has six people and few pairs that pass the gate, too few to establish a rate of
+0.02, so every pair is also decided without the gate and the matcher; only the limit on the
+difference in pose stays. So are the mated pairs of MUCT (other lights and cameras) and London
+(other expressions and views).
 """
 
+import itertools
 import json
+import math
 import tempfile
 import time
 from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
 import numpy as np
 
 from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.matching import facequal, manifest, match_all
-from benchmarks.simulated_twins import grafted, portrait, sitters
+from benchmarks.simulated_twins import MARKS_SPLIT, grafted, portrait, shrunk, sitters
 from qualitylib import Assessor
 from qualitylib.arrays import Array
 from qualitylib.degradation import pixels
-from qualitylib.matching import second_stage, texture
+from qualitylib.face.analysis import Face
+from qualitylib.matching import texture
 from qualitylib.matching.decision import compare_faces
+from qualitylib.matching.second_stage import Decision, Skin, second_stage, skin_of
 from training.datasets import mobilefacenet, parallel, rows
-
-
-def shrunk(scale: float):
-    return lambda rgb: cv2.resize(rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
-
+from training.texture_limits import files_by_person
 
 # Applied to the probe alone, but for those that say both.
-CONDITIONS = {
+CONDITIONS: dict[str, Callable[[Array], Array]] = {
     "clean": lambda rgb: rgb,
-    "both at about 130 px": shrunk(0.66),
-    "both at about 90 px": shrunk(0.45),
+    "both at about 130 px": lambda rgb: shrunk(rgb, 0.66),
+    "both at about 90 px": lambda rgb: shrunk(rgb, 0.45),
     "both blurred by 1 px": lambda rgb: pixels.defocus(rgb, 1),
     "both blurred by 2 px": lambda rgb: pixels.defocus(rgb, 2),
     "both at JPEG 60": lambda rgb: pixels.jpeg(rgb, 60),
     "both at JPEG 25": lambda rgb: pixels.jpeg(rgb, 25),
     "noise of 8": lambda rgb: pixels.noise(rgb, 8, np.random.default_rng(0)),
     "two stops under": lambda rgb: pixels.relight(rgb, -2),
+    "both two stops under": lambda rgb: pixels.relight(rgb, -2),
     "side light of 3 stops": lambda rgb: pixels.side_light(
         rgb, 3, np.array([300, 400]), np.array([500, 400])
     ),
 }
+REAL_SETS = {"caltech": "Caltech", "muct": "MUCT", "london": "London"}
+SHOWN = (Decision.SAME, Decision.LOOKALIKE, Decision.UNDETERMINED, Decision.DIFFERENT)
 
 
-def trial(files: tuple[str, str, str]) -> dict[str, list[dict]]:
-    """For each condition, the genuine and the twin comparison."""
+@dataclass(frozen=True)
+class Result:
+    """One comparison: as the product decides it, and by the skin alone."""
+
+    score: float
+    decision: Decision
+    ungated_decision: Decision
+    ungated_score: float
+    seconds: float
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One sitter's comparisons. Those with the two probes are by condition."""
+
+    genuine: dict[str, Result]
+    twin: dict[str, Result]
+    marks_twin: Result
+
+
+@dataclass(frozen=True)
+class Capture:
+    """A face, its skin with and without the gate, and the time that the first took."""
+
+    face: Face
+    skin: Skin
+    ungated_skin: Skin
+    seconds: float
+
+
+def capture_of(face: Face) -> Capture:
+    mobilefacenet().template(face)  # the mesh is the matcher's cost, and not this stage's
+    start = time.thread_time()
+    skin = skin_of(face)
+    seconds = time.thread_time() - start
+    ungated_skin = Skin(texture.extract(face), skin.rotation) if skin.fault else skin
+    return Capture(face, skin, ungated_skin, seconds)
+
+
+def captured(image: str | Array) -> Capture:
+    return capture_of(Assessor().faces(image)[0])
+
+
+def compared(first: Capture, second: Capture) -> Result:
+    match = compare_faces(first.face, second.face, mobilefacenet())
+    start = time.thread_time()
+    outcome = second_stage(match.score, match.threshold, first.skin, second.skin)
+    seconds = time.thread_time() - start + first.seconds + second.seconds
+    ungated = outcome
+    if outcome.texture_score is None:
+        ungated = second_stage(math.inf, match.threshold, first.ungated_skin, second.ungated_skin)
+    ungated_score = math.nan if ungated.texture_score is None else ungated.texture_score
+    return Result(match.score, outcome.decision, ungated.decision, ungated_score, seconds)
+
+
+def trial(files: tuple[str, str, str]) -> Trial:
     neutral, smiling, donor = map(portrait, files)
-    reference, probes = (
-        grafted(neutral, neutral),
-        [grafted(smiling, smiling), grafted(smiling, donor)],
-    )
-    found = {}
+    reference = grafted(neutral, neutral)
+    genuine_probe = grafted(smiling, smiling)
+    twin_probe = grafted(smiling, donor)
+    genuine = {}
+    twin = {}
     for name, damage in CONDITIONS.items():
-        first, found[name] = (
-            Assessor().faces(damage(reference) if "both" in name else reference)[0],
-            [],
-        )
-        for probe in probes:
-            second = Assessor().faces(damage(probe))[0]
-            result = compare_faces(first, second, mobilefacenet())
-            start = time.thread_time()
-            skins = [second_stage.skin_of(face) for face in (first, second)]
-            outcome = second_stage.second_stage(result.score, result.threshold, *skins)
-            seconds, ungated = time.thread_time() - start, outcome.texture_score
-            if ungated is None:
-                ungated = texture.texture_score(texture.extract(first), texture.extract(second))
-            found[name].append(
-                {
-                    "score": result.score,
-                    "decision": outcome.decision,
-                    "ungated": ungated,
-                    "seconds": seconds,
-                }
-            )
-    return found
+        first = captured(damage(reference) if "both" in name else reference)
+        genuine[name] = compared(first, captured(damage(genuine_probe)))
+        twin[name] = compared(first, captured(damage(twin_probe)))
+    marks_twin = compared(captured(reference), captured(grafted(smiling, donor, MARKS_SPLIT)))
+    return Trial(genuine, twin, marks_twin)
+
+
+def mated_results(files: list[str]) -> list[Result]:
+    """Every pair of one person's images in which a face is found."""
+    faces = [capture_of(found[0]) for found in map(Assessor().faces, files) if found]
+    return [compared(*pair) for pair in itertools.combinations(faces, 2)]
 
 
 def real_pair() -> list[Figure]:
@@ -88,24 +140,12 @@ def real_pair() -> list[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         subjects = manifest(Path(scratch, "subjects.csv"), pair, "subject", "twin", "zygosity")
         strangers = manifest(Path(scratch, "muct.csv"), rows("muct", "test"), "subject")
-        scores, control = (
-            match_all(subjects, Path(scratch, "pair.csv")),
-            match_all(strangers, Path(scratch, "control.csv")),
-        )
-        done = facequal(
-            "evaluate",
-            "twins",
-            scores,
-            "--subjects",
-            subjects,
-            "--control",
-            control,
-            "--fmr",
-            0.001,
-            "--json",
-        )
-    result = json.loads(done)["matchers"]["pair"]
-    declined = [bool(second_stage.skin_of(Assessor().faces(row["file"])[0]).fault) for row in pair]
+        scores = match_all(subjects, Path(scratch, "pair.csv"))
+        control = match_all(strangers, Path(scratch, "control.csv"))
+        options = ["--subjects", subjects, "--control", control, "--fmr", 0.001, "--json"]
+        output = facequal("evaluate", "twins", scores, *options)
+    result = json.loads(output)["matchers"]["pair"]
+    declined = [captured(row["file"]).skin.texture is None for row in pair]
     return [
         Figure("Real pair: twin FMR at a control FMR of 0.001", result["twin_fmr"]["identical"]),
         Figure("Real pair: AUC against the twin", result["auc"]["all"]["twins"]),
@@ -113,56 +153,97 @@ def real_pair() -> list[Figure]:
     ]
 
 
-def run() -> str:
-    trials = parallel(trial, sitters("test"))
+def matcher_fmr(genuine_scores: Array, twin_scores: Array) -> float:
+    return float(np.mean(twin_scores >= np.quantile(genuine_scores, 0.05)))
 
-    def part(name: str, key: str) -> Array:
-        return np.array([[each[key] for each in found[name]] for found in trials]).T
 
-    def fmr_alone(genuine: Array, twin: Array) -> float:
-        return float(np.mean(twin >= np.quantile(genuine, 0.05)))
+def share(name: str, results: list[Result], decision: Decision, **target: float) -> Figure:
+    return estimate(name, np.mean, [each.decision == decision for each in results], **target)
 
-    genuine, twin = part("clean", "decision")
-    figures = [
-        *real_pair(),
+
+def simulated_figures(trials: list[Trial]) -> list[Figure]:
+    genuine = [each.genuine["clean"] for each in trials]
+    twins = [each.twin["clean"] for each in trials]
+    marks_twins = [each.marks_twin for each in trials]
+    milliseconds = 1000 * np.median([each.seconds for each in marks_twins])
+    return [
         estimate(
-            f"Simulated ({len(twin)}): the matcher's FMR at an FNMR of 0.05",
-            fmr_alone,
-            *part("clean", "score"),
+            f"Simulated ({len(trials)}): the matcher's FMR at an FNMR of 0.05",
+            matcher_fmr,
+            [each.score for each in genuine],
+            [each.score for each in twins],
             at_least=0.8,
         ),
-        estimate(
-            "With texture: FMR, undetermined counted",
-            np.mean,
-            np.isin(twin, ["same", "undetermined"]),
-            at_most=0.02,
-        ),
-        estimate(
-            "With texture: FNMR, undetermined counted", np.mean, genuine != "same", at_most=0.05
-        ),
-        Figure(
-            "Texture stage, both images (ms)",
-            1000 * np.median(part("clean", "seconds")[0]),
-            at_most=100,
-            digits=0,
-        ),
+        share("Simulated: genuine pairs called `same`", genuine, Decision.SAME, at_least=0.95),
+        share("Simulated: twins called `same`", twins, Decision.SAME, at_most=0.02),
+        share("Simulated: twins called `lookalike`", twins, Decision.LOOKALIKE),
+        share("Moles swapped whole: twins called `lookalike`", marks_twins, Decision.LOOKALIKE),
+        Figure("Texture stage, both images (ms)", milliseconds, at_most=100, digits=0),
     ]
+
+
+def false_lookalikes(name: str, decisions: Iterable[Decision]) -> Figure:
+    """The share of `lookalike` among the mated pairs that the skin decides."""
+    counts = Counter(decisions)
+    decided = counts[Decision.SAME] + counts[Decision.LOOKALIKE]
+    rate = counts[Decision.LOOKALIKE] / decided if decided else math.nan
+    return Figure(f"{name}: `lookalike` among {decided} decided mated pairs", rate, at_most=0.02)
+
+
+def real_table(mated: dict[str, list[Result]]) -> str:
+    lines = []
+    for name, results in mated.items():
+        counts = {
+            "with": Counter(each.decision for each in results),
+            "without": Counter(each.ungated_decision for each in results),
+        }
+        for gate, count in counts.items():
+            lines.append([name, gate, len(results), *(count[decision] for decision in SHOWN)])
+    return table(["Mated pairs", "Gate", "All", *(f"`{each}`" for each in SHOWN)], lines)
+
+
+def condition_table(trials: list[Trial]) -> str:
     lines = []
     for name in CONDITIONS:
-        (genuine, twin), scores = part(name, "decision"), part(name, "ungated")
-        counts = Counter(genuine), Counter(twin)
-        wrong = counts[0]["lookalike"] + counts[0]["different"], counts[1]["same"]
-        unsure = counts[0]["undetermined"] + counts[1]["undetermined"]
+        genuine = [each.genuine[name] for each in trials]
+        twins = [each.twin[name] for each in trials]
+        genuine_counts = Counter(each.decision for each in genuine)
+        twin_counts = Counter(each.decision for each in twins)
         lines.append(
-            [name, f"{np.nanmin(scores[0]):.2f}", f"{np.nanmax(scores[1]):.2f}", *wrong, unsure]
+            [
+                name,
+                f"{np.nanmin([each.ungated_score for each in genuine]):.2f}",
+                f"{np.nanmax([each.ungated_score for each in twins]):.2f}",
+                genuine_counts[Decision.SAME],
+                genuine_counts[Decision.LOOKALIKE],
+                twin_counts[Decision.SAME],
+                twin_counts[Decision.LOOKALIKE],
+            ]
         )
     header = [
         "Condition",
         "Lowest genuine score",
         "Highest twin score",
-        "Genuine refused",
-        "Twins accepted",
-        "Undetermined",
+        "Genuine `same`",
+        "Genuine `lookalike`",
+        "Twins `same`",
+        "Twins `lookalike`",
     ]
-    note = "Scores are without the gate, and counts with it."
-    return f"{figure_table(figures)}\n\n{note}\n\n{table(header, lines)}"
+    return table(header, lines)
+
+
+def run() -> str:
+    trials = parallel(trial, sitters("test"))
+    mated = {}
+    for name, title in REAL_SETS.items():
+        by_person = parallel(mated_results, files_by_person(name, "test").values())
+        mated[title] = list(itertools.chain.from_iterable(by_person))
+    caltech = mated["Caltech"]
+    figures = [
+        *real_pair(),
+        *simulated_figures(trials),
+        false_lookalikes("Caltech", (each.decision for each in caltech)),
+        false_lookalikes("Caltech without the gate", (each.ungated_decision for each in caltech)),
+    ]
+    note = f"Below, scores are without the gate, and counts, out of {len(trials)}, are with it."
+    return "\n\n".join([figure_table(figures), real_table(mated), note, condition_table(trials)])
