@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from qualitylib import Assessor, assess
+from qualitylib import Assessor, assess, check
 from qualitylib.face.pose import Pose
 
 
@@ -93,3 +93,11 @@ def test_minimum_confidence_decides():
     faces = assess(portrait("two_faces")).boxes
     limit = (faces[0].confidence + faces[1].confidence) / 2
     assert len(assess(portrait("two_faces"), min_confidence=limit).boxes) == 1
+
+
+def test_a_crowd_too_small_to_count_gives_no_count(collins):
+    face = cv2.resize(collins[20:220, 130:330], (36, 36), interpolation=cv2.INTER_AREA)
+    result = check(np.tile(face, (7, 7, 1)))
+    count = result.assessment["TotalFacesPresent"]
+    assert count.native is None and "at least" in count.reason
+    assert result.verdict == "reject" and "multiple_faces" in result.reasons

@@ -4,6 +4,7 @@ import logging
 import threading
 import time
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager, suppress
 from multiprocessing import TimeoutError as PoolTimeout
 from multiprocessing.pool import ThreadPool
@@ -76,6 +77,8 @@ def _is_done(future: Any, address: str) -> bool:
             future.exception(timeout=1)
         except TimeoutError:
             return False
+        if future.cancelled():
+            raise CancelledError
     return True
 
 

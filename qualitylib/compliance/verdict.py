@@ -73,12 +73,24 @@ def judge(values: Mapping[str, object], profile: Profile, status: str = Status.O
     """The verdict on native values by element. What is absent, None or NaN is never accepted."""
     if status != Status.OK:
         return Check(Verdict.REJECT, (_NO_FACE,) if status == Status.NO_FACE else ())
-    found = filter(None, (_finding(limit, values.get(limit.element)) for limit in profile.limits))
+    broken = filter(None, (_finding(limit, values.get(limit.element)) for limit in profile.limits))
+    found = (_as_crowd(finding, values) for finding in broken)
     findings = sorted(found, key=lambda each: (each.verdict is Verdict.REVIEW, -each.severity))
     verdict = findings[0].verdict if findings else Verdict.ACCEPT
     # A mask hides the mouth: that is one reason to retake the photo, not three.
-    told = (each for each in findings if each.value is not None or verdict is Verdict.REVIEW)
+    told = (each for each in findings if each.value is not None or each.verdict is verdict)
     return Check(verdict, tuple(told))
+
+
+def _as_crowd(finding: Finding, values: Mapping[str, object]) -> Finding:
+    """Faces too many to count are still more than one."""
+    limit = finding.limit
+    second_face = values.get("SingleFacePresent")
+    uncounted = finding.value is None and limit and limit.element == "TotalFacesPresent"
+    if uncounted and limit and limit.max < 2 and isinstance(second_face, float) and second_face > 0:
+        reason, advice = limit.explain(True)
+        return Finding(reason, Verdict.REJECT, advice, severity=math.inf)
+    return finding
 
 
 def _finding(limit: Limit, given: object) -> Finding | None:

@@ -1,15 +1,26 @@
 """How many faces there are."""
 
+import statistics
+
 from qualitylib.elements.registry import HIGHER, LOWER, Family, complement, rising
+from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 
 family = Family("Faces")
+
+# Where most of several faces are barely large enough to find, others were too small.
+_CROWD = 4
+_BARELY_FOUND_PIXELS = 24
 
 
 @family.element("TotalFacesPresent", "count", 1)
 def total_faces(face: Face) -> float:
     """Faces in the picture, bystanders and cut faces included."""
-    return len(face.boxes)
+    count = len(face.boxes)
+    typical_side = statistics.median(box.area for box in face.boxes) ** 0.5
+    if count >= _CROWD and typical_side < _BARELY_FOUND_PIXELS:
+        raise UnmeasurableError(f"there are at least {count} faces, too small to count them all")
+    return count
 
 
 @family.element("SingleFacePresent", "ratio", LOWER, complement, 0x4C)

@@ -14,8 +14,10 @@ import numpy as np
 from qualitylib.arrays import Array
 from qualitylib.errors import InputError
 from qualitylib.face.analysis import Face
+from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import transform, view_matrix
 from qualitylib.matching.alignment import SIZE, arcface_matrix
+from qualitylib.models import FOLDER
 from qualitylib.models.onnx import session
 
 Metric: TypeAlias = Literal["cosine", "euclidean"]
@@ -59,7 +61,7 @@ _KNOWN: dict[str, tuple[Preprocess, Threshold]] = {
         Threshold(0.4, "measured by us at an FMR of 0.0001 on LFW"),
     ),
 }
-_BLIND_LIKENESS = 0.9
+_BLIND_LIKENESS = 0.96
 
 
 @dataclass(frozen=True)
@@ -132,7 +134,7 @@ def load_matcher(
         name = f"onnx {digest[:12]} {preprocess}{' bgr' if bgr else ''}"
         as_measured = preprocess == usual and not bgr
         matcher = OnnxMatcher(file, preprocess, name, threshold if as_measured else None, bgr=bgr)
-        likeness = _least_likeness(matcher)
+        likeness = _likeness_of_strangers(matcher)
     except Exception as error:  # ONNX Runtime's errors share no base
         raise InputError(
             f"{choice} is not an ONNX network for one 112 × 112 face: {error}"
@@ -157,17 +159,12 @@ def _usual_scaling(file: Path) -> Preprocess:
     return "raw" if "Sub" in steps and steps & {"Mul", "Div"} else "arcface"
 
 
-def _least_likeness(matcher: OnnxMatcher) -> float:
-    """The lowest cosine among a few very unlike pictures; NaN if a template is not a vector."""
-    random = np.random.default_rng(0)
-    templates = []
-    for cells in (2, 4, 7, 8, 14, 16):
-        blocks = 255 * random.integers(2, size=(cells, cells, 3), dtype=np.uint8)
-        side = SIZE[0] // cells
-        templates.append(matcher.embed(blocks.repeat(side, axis=0).repeat(side, axis=1)))
+def _likeness_of_strangers(matcher: OnnxMatcher) -> float:
+    """The cosine of two unrelated faces; NaN if a template has no direction."""
+    faces = np.split(load_image(FOLDER / "strangers.jpg").rgb, 2)
+    first, second = (matcher.embed(face) for face in faces)
     with np.errstate(invalid="ignore"):
-        directions = templates / np.linalg.norm(templates, axis=1, keepdims=True)
-    return float((directions @ directions.T).min())
+        return float(first @ second / (np.linalg.norm(first) * np.linalg.norm(second)))
 
 
 def _sha256(file: Path) -> str:

@@ -106,7 +106,10 @@ def _sheets(content: bytes, name: Path) -> list[bytes]:
 
     try:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(content))
-        sheets = [workbook.get_sheet_by_name(title) for title in workbook.sheet_names]
+        sheets = [
+            workbook.get_sheet_by_name(title, load_merged_cells=False)
+            for title in workbook.sheet_names
+        ]
     except CalamineError as error:
         raise InputError(f"cannot read {name} as a workbook: {error}") from error
     texts = []
