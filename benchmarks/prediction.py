@@ -18,7 +18,7 @@ import numpy as np
 
 from benchmarks.figures import Figure, estimate, figure_table, table
 from qualitylib import ELEMENTS, Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.fairness import rejection_gap, worst_share
 from qualitylib.evaluation.reject import LIMITS, bootstrap_paucs, error_versus_reject, pair_quality

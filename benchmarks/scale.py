@@ -21,7 +21,7 @@ from benchmarks.speed import files_of, measured_command, seconds
 from qualitylib.elements import select
 from qualitylib.evaluation.rates import Verification
 from qualitylib.evaluation.reject import error_versus_reject
-from qualitylib.tables.vectors import vector_columns
+from qualitylib.io.vectors import vector_columns
 
 
 def peak_bytes(work: Callable[[], object]) -> int:

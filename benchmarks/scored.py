@@ -5,9 +5,9 @@ from functools import cache
 import numpy as np
 
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.images.decode import ImageSource
-from qualitylib.tables.vectors import to_row
+from qualitylib.io.vectors import to_row
 from training.datasets import Row, parallel, rows
 
 

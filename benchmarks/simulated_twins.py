@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import RBFInterpolator
 
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.images.decode import load_image
 from training.datasets import rows

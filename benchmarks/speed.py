@@ -27,7 +27,7 @@ from qualitylib.batch.pool import CHUNK, run_chunk
 from qualitylib.batch.scoring import Scoring
 from qualitylib.degradation import pixels
 from qualitylib.images.decode import load_image
-from qualitylib.tables.inputs import Input
+from qualitylib.io.inputs import Input
 from training.datasets import ROOT, SHARED, rows
 
 floor = runpy.run_path(str(SHARED / "bench" / "ofiq_floor.py"))["floor_milliseconds"]

@@ -30,12 +30,13 @@ from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.matching import facequal, manifest, match_all
 from benchmarks.simulated_twins import MARKS_SPLIT, grafted, portrait, shrunk, sitters
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Decision
 from qualitylib.degradation import pixels
 from qualitylib.face.analysis import Face
 from qualitylib.matching import texture
 from qualitylib.matching.decision import compare_faces
-from qualitylib.matching.second_stage import Decision, Skin, second_stage, skin_of
+from qualitylib.matching.second_stage import Skin, second_stage, skin_of
 from training.datasets import mobilefacenet, parallel, rows
 from training.texture_limits import files_by_person
 

@@ -16,9 +16,9 @@ import numpy as np
 from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.scored import column, scored, vector
 from qualitylib import Assessor
-from qualitylib.arrays import Array
 from qualitylib.compliance.profile import load_profile
 from qualitylib.compliance.verdict import judge
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.degradation.kinds import Original, degrade
 from qualitylib.degradation.occluders import load_cutout

@@ -9,32 +9,32 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from qualitylib.assessor import Assessor as Assessor
-    from qualitylib.assessor import assess as assess
-    from qualitylib.assessor import scalar_quality as scalar_quality
-    from qualitylib.assessor import vector_quality as vector_quality
+    from qualitylib.assessment.assessor import Assessor as Assessor
+    from qualitylib.assessment.assessor import assess as assess
+    from qualitylib.assessment.assessor import scalar_quality as scalar_quality
+    from qualitylib.assessment.assessor import vector_quality as vector_quality
+    from qualitylib.assessment.results import Assessment as Assessment
+    from qualitylib.assessment.results import Measurement as Measurement
     from qualitylib.compliance.verdict import check as check
+    from qualitylib.core.enums import Status as Status
+    from qualitylib.core.errors import ImageError as ImageError
+    from qualitylib.core.errors import InputError as InputError
     from qualitylib.elements import ELEMENTS as ELEMENTS
-    from qualitylib.errors import ImageError as ImageError
-    from qualitylib.errors import InputError as InputError
     from qualitylib.predictor.pair import Predictor as Predictor
     from qualitylib.predictor.pair import predict_score as predict_score
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
     from qualitylib.predictor.training import train_predictor as train_predictor
-    from qualitylib.results import Assessment as Assessment
-    from qualitylib.results import Measurement as Measurement
-    from qualitylib.results import Status as Status
 
 # Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
 _EXPORTS = {
-    "assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
+    "assessment.assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
     "compliance.verdict": ("check",),
     "elements": ("ELEMENTS",),
-    "errors": ("ImageError", "InputError"),
+    "core.errors": ("ImageError", "InputError"),
     "predictor.pair": ("Predictor", "predict_score"),
     "predictor.scalar": ("ScalarModel",),
     "predictor.training": ("train_predictor",),
-    "results": ("Assessment", "Measurement", "Status"),
+    "assessment.results": ("Assessment", "Measurement", "Status"),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 

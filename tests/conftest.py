@@ -1,43 +1,19 @@
-import csv
-import io
 import os
-import subprocess
 import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-import numpy as np
 import pytest
 from hypothesis import settings
 from onnx import TensorProto, helper
-from PIL import Image
+from support import ROOT, portrait
 
-import qualitylib
 from facequal.main import main
 
-ROOT = Path(__file__).parents[1]
-FIXTURES = ROOT / "fixtures"
-PORTRAITS = FIXTURES / "portraits"
+SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
-
-
-def portrait(name):
-    return np.asarray(Image.open(PORTRAITS / f"{name}.jpg"))
-
-
-def natives(image, **options):
-    return {name: each.native for name, each in qualitylib.assess(image, **options).items()}
-
-
-def read_rows(text, **dialect):
-    return list(csv.DictReader(io.StringIO(text), **dialect))
-
-
-def run_process(*arguments, **options):
-    command = [sys.executable, "-m", "facequal", *map(str, arguments)]
-    return subprocess.run(command, capture_output=True, timeout=120, **options)
 
 
 @dataclass
@@ -63,10 +39,9 @@ def facequal(capfd, monkeypatch, tmp_path):
 
 @pytest.fixture(scope="session")
 def shared():
-    folder = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
-    if not (folder / "data").is_dir():
+    if not (SHARED / "data").is_dir():
         pytest.skip("the face sets are not beside this checkout (see docs/training.md)")
-    return folder
+    return SHARED
 
 
 @pytest.fixture(scope="session")
@@ -92,3 +67,21 @@ def toy_matcher(tmp_path_factory):
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     file.write_bytes(model.SerializeToString())
     return file
+
+
+def fail_if_skipped(report):
+    """With the face sets at hand, nothing has a reason to skip."""
+    if report.skipped and (SHARED / "data").is_dir():
+        report.outcome = "failed"
+        report.longrepr = f"skipped although the face sets are there: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return fail_if_skipped((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return fail_if_skipped((yield))

@@ -4,7 +4,7 @@ import json
 import runpy
 
 import pytest
-from conftest import FIXTURES
+from support import FIXTURES
 
 PINNING = runpy.run_path(str(FIXTURES / "pin_vectors.py"))
 

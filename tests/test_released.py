@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
-from conftest import FIXTURES, PORTRAITS, read_rows
+from support import FIXTURES, PORTRAITS, read_rows
 
 import qualitylib
 

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, smooth_l1_loss
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.aligned import filled
 from qualitylib.face.appearance import MAP_SIZE, MAPS, SCORES, VIEW_SIZE
 from qualitylib.face.landmarks import Landmarks

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.degradation.occluders import load_cutout, place, random_cutout
 from qualitylib.face.aligned import filled, hull

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.appearance import VIEW_SIZE, head_view
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.face.mesh import Mesh

@@ -11,7 +11,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.matching.matchers import OnnxMatcher, load_matcher
 
 ROOT = Path(__file__).parents[1]

@@ -9,7 +9,7 @@ import torch
 from PIL import Image
 from torch import Tensor, nn
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.face.detail import OFFSETS, OUTPUTS, PATCH, PIXEL_BLUR
 from qualitylib.face.mesh import EYE_CORNERS, INNER_LIPS

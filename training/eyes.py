@@ -16,7 +16,7 @@ from torch import Tensor, nn
 from torch.nn.functional import smooth_l1_loss
 
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.face.eyes import LOWER_LID, UPPER_LID, VIEW_SIZE, eye_view
 from qualitylib.face.mesh import Mesh

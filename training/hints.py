@@ -5,7 +5,7 @@ import torch
 from skimage import data
 from torch import Tensor, nn
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.hints import FACE_PIXELS, STRIDE
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid, transform, view_matrix

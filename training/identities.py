@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from qualitylib import ELEMENTS, Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation.kinds import Original, degrade
 from qualitylib.elements import VERSION
 from qualitylib.elements.unified import head_features

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.models.kernel import KernelRegressor
 
 

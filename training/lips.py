@@ -3,7 +3,7 @@
 import numpy as np
 
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.face.lips import ROWS, mouth_view, row_features
 from qualitylib.images.decode import load_image

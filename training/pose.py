@@ -4,7 +4,7 @@ import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.mesh import Mesh, fit_mesh, mirror_order, refine_mesh
 from qualitylib.face.pose import Pose, about
 from qualitylib.face.search import find_faces

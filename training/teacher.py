@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pixel_shuffle
 
-from qualitylib.arrays import Array, sigmoid
+from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.face.appearance import MAP_SIZE
 from training import composites, crops
 from training.networks import known_loss, train

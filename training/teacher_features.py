@@ -5,7 +5,7 @@ import numpy as np
 import timm
 import torch
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.appearance import MAP_SIZE
 from qualitylib.images.sampling import Pyramid, view_matrix
 from qualitylib.models import litert

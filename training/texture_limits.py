@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.simulated_twins import grafted, portrait, shrunk, sitters
 from qualitylib import Assessor
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.matching import texture
 from qualitylib.matching.marks import mark_evidence

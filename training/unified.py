@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 from sklearn.linear_model import Ridge
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.elements import ELEMENTS, VERSION
 from qualitylib.evaluation.comparisons import Comparisons, joined
 from qualitylib.evaluation.statistics import codes

@@ -15,10 +15,10 @@ from facequal import options
 from facequal.reporting import Destinations, save
 from facequal.running import Running, note_skipped
 from facequal.terminal import note, safe
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
-    from qualitylib.tables.writing import Columns, Row
+    from qualitylib.io.writing import Columns, Row
 
 
 def check(
@@ -52,13 +52,13 @@ def check(
 
     Exits with 1 if a file could not be read, else with 3 if something was not accepted.
     """
-    from qualitylib.assessor import Assessor
+    from qualitylib.assessment.assessor import Assessor
     from qualitylib.batch.scoring import Scoring
     from qualitylib.compliance.profile import load_profile
+    from qualitylib.io import verdicts, writing
+    from qualitylib.io.inputs import Inputs
+    from qualitylib.io.vectors import vector_columns
     from qualitylib.reports.verdicts import Tally, thumbnails, verdict_page
-    from qualitylib.tables import verdicts, writing
-    from qualitylib.tables.inputs import Inputs
-    from qualitylib.tables.vectors import vector_columns
 
     limits, tally, statuses = load_profile(profile), Tally(), Counter[object]()
     if show_profile:
@@ -123,7 +123,7 @@ def check(
 
 
 def _write_text(stream: TextIO, _: "Columns", rows: Iterable["Row"]) -> None:
-    from qualitylib.tables.verdicts import advice_of
+    from qualitylib.io.verdicts import advice_of
 
     for row in rows:
         lines = [f"{row['path']}: {row['verdict']}", *(f"  {line}" for line in advice_of(row))]

@@ -10,10 +10,10 @@ from typer import Option
 from facequal import options
 from facequal.running import Running, note_skipped, prepare_folder
 from facequal.terminal import note
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
-    from qualitylib.tables.writing import Row
+    from qualitylib.io.writing import Row
 
 
 def degrade(
@@ -54,8 +54,8 @@ def degrade(
     from qualitylib.batch.degrading import Degrading
     from qualitylib.degradation.kinds import KINDS, checked_kind
     from qualitylib.degradation.occluders import load_cutout
-    from qualitylib.tables.inputs import Inputs
-    from qualitylib.tables.writing import check_table_target, save_rows
+    from qualitylib.io.inputs import Inputs
+    from qualitylib.io.writing import check_table_target, save_rows
 
     names = options.names(kind) or list(KINDS)
     given = options.numbers(levels, "--levels") if levels else []

@@ -11,16 +11,16 @@ import polars as pl
 from facequal.matcher_options import MatcherChoice
 from facequal.running import Running, note_skipped
 from facequal.terminal import note
-from qualitylib.arrays import Array
-from qualitylib.assessor import Assessor
+from qualitylib.assessment.assessor import Assessor
 from qualitylib.batch.enrolling import Enrolling
-from qualitylib.errors import NO_FACE_REASON, InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import NO_FACE_REASON, InputError
+from qualitylib.core.locations import location
 from qualitylib.face.analysis import Subject
+from qualitylib.io.inputs import Input, Inputs
+from qualitylib.io.joining import Key, join, keys_of
+from qualitylib.io.pairs import MATED, pair_images, read_pairs
 from qualitylib.matching.templates import Templates, check_same_matcher
-from qualitylib.tables.inputs import Input, Inputs
-from qualitylib.tables.joining import Key, join, keys_of
-from qualitylib.tables.locations import location
-from qualitylib.tables.pairs import MATED, pair_images, read_pairs
 
 _LISTED_FAILURES = 20
 

@@ -9,7 +9,7 @@ import typer
 from facequal import check, compare, degrade, elements, evaluate, match, predict, score, train
 from facequal.groups import with_groups
 from facequal.terminal import note
-from qualitylib.errors import ImageError, InputError
+from qualitylib.core.errors import ImageError, InputError, Setting
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -49,11 +49,21 @@ def options(
     """Face image quality (ISO/IEC 29794-5), measured and evaluated on this machine."""
 
 
+def as_option(setting: Setting) -> str:
+    """A library parameter as the command line spells it."""
+    name = setting.name.replace("_", "-")
+    if setting.value is False:
+        return f"--no-{name}"
+    if setting.value is None or setting.value is True:
+        return f"--{name}"
+    return f"--{name} {setting.value}"
+
+
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     try:
         app(prog_name="facequal")
     except (InputError, OSError) as error:
-        note(f"Error: {error}")
+        note(f"Error: {error.message(as_option) if isinstance(error, InputError) else error}")
         sys.exit(1 if isinstance(error, ImageError | OSError) else 2)

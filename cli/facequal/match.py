@@ -13,8 +13,8 @@ from facequal import options
 from facequal.matcher_options import MatcherChoice, Texture, Threshold
 from facequal.running import Running
 from facequal.terminal import note
-from qualitylib.errors import InputError
-from qualitylib.tables.locations import location
+from qualitylib.core.errors import InputError
+from qualitylib.core.locations import location
 
 if TYPE_CHECKING:
     from qualitylib.matching.plans import Block
@@ -63,9 +63,9 @@ def match(
     Exits with 1 if a file could not be read. A failure to enrol has empty scores.
     """
     from facequal.enrolment import Enrolment
+    from qualitylib.io.matrices import MATRIX_SUFFIXES, save_matrix
     from qualitylib.matching import plans
     from qualitylib.matching.identity import image_numbers
-    from qualitylib.tables.matrices import MATRIX_SUFFIXES, save_matrix
 
     as_matrix = output is not None and output.suffix.lower() in MATRIX_SUFFIXES
     if pairs and (against or top):
@@ -122,8 +122,8 @@ def match(
 def _check_outputs(
     output: Path | None, as_matrix: bool, templates: Path | None, inputs: list[str | Path]
 ) -> None:
-    from qualitylib.tables.files import check_target
-    from qualitylib.tables.writing import check_table_target
+    from qualitylib.core.files import check_target
+    from qualitylib.io.writing import check_table_target
 
     if output == templates:
         raise InputError("name a file for the scores (-o), another for the templates, or both")
@@ -144,9 +144,9 @@ def _check_outputs(
 def _save_table(
     output: Path, blocks: Iterator["Block"], queries: "Templates", targets: "Templates"
 ) -> None:
+    from qualitylib.io.writing import save_frames
     from qualitylib.matching.identity import image_numbers
     from qualitylib.matching.plans import to_frame
-    from qualitylib.tables.writing import save_frames
 
     images = image_numbers(queries, targets)
     frames = (to_frame(block, queries, targets, images) for block in blocks)

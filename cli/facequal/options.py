@@ -6,8 +6,8 @@ from typing import Annotated, Literal
 
 from typer import Argument, Option
 
-from qualitylib.errors import InputError
-from qualitylib.tables.locations import is_url, location
+from qualitylib.core.errors import InputError
+from qualitylib.core.locations import is_url, location
 
 IMAGES = "Images, containers, folders (searched recursively), manifests, or - for standard input."
 Images = Annotated[list[str], Argument(metavar="INPUT...", help=IMAGES)]

@@ -9,7 +9,7 @@ from typer import Argument, Option
 from facequal import options
 from facequal.reporting import print_json
 from facequal.terminal import note, safe, show_table
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
     from qualitylib.predictor.pair import Predictor
@@ -43,8 +43,8 @@ def predict(
     if vectors is None:
         _one_pair(files, predictor, threshold, subject, as_json)
         return
-    from qualitylib.tables import writing
-    from qualitylib.tables.predictions import with_predictions
+    from qualitylib.io import writing
+    from qualitylib.io.predictions import with_predictions
 
     if output:
         writing.check_table_target(output, ["predicted_score"], [*files, vectors])

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from facequal import options
 from facequal.terminal import note, safe, show_table
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
     from qualitylib.reports.document import Report
@@ -22,8 +22,8 @@ class Destinations:
     plot: options.PlotFile = None
 
     def __post_init__(self) -> None:
+        from qualitylib.core.files import check_target
         from qualitylib.reports.plots import PLOT_SUFFIXES
-        from qualitylib.tables.files import check_target
 
         for target, suffixes in ((self.page, (".html", ".htm")), (self.plot, PLOT_SUFFIXES)):
             if target is not None:
@@ -56,7 +56,7 @@ def print_json(data: Any) -> None:
 
 
 def save(target: Path, content: bytes, *, private: bool = False) -> None:
-    from qualitylib.tables.files import replacing
+    from qualitylib.core.files import replacing
 
     with replacing(target, private=private) as scratch:
         scratch.write_bytes(content)

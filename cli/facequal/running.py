@@ -10,14 +10,14 @@ from typing import TYPE_CHECKING, Annotated, TypeVar
 from typer import Option
 
 from facequal.terminal import note, with_progress
-from qualitylib.errors import ImageError, InputError, NoFaceError
-from qualitylib.tables.locations import is_url, location
+from qualitylib.core.errors import ImageError, InputError, NoFaceError
+from qualitylib.core.locations import is_url, location
 
 if TYPE_CHECKING:
-    from qualitylib.assessor import Assessor
+    from qualitylib.assessment.assessor import Assessor
     from qualitylib.batch.pool import Finished, Job
     from qualitylib.face.analysis import Face
-    from qualitylib.tables.inputs import Input, Inputs
+    from qualitylib.io.inputs import Input, Inputs
 
 Result = TypeVar("Result")
 

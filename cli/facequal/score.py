@@ -14,10 +14,10 @@ from typer import Option
 from facequal import options
 from facequal.running import Running, note_skipped, prepare_folder
 from facequal.terminal import note
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
-    from qualitylib.tables.writing import Row
+    from qualitylib.io.writing import Row
 
 
 class Format(StrEnum):
@@ -67,11 +67,11 @@ def score(
     Exits with 1 if a file could not be read, and with 2 on wrong usage.
     """
     from facequal.vector_view import write_grouped
-    from qualitylib.assessor import Assessor
+    from qualitylib.assessment.assessor import Assessor
     from qualitylib.batch.scoring import Scoring
+    from qualitylib.io import vectors, writing
+    from qualitylib.io.inputs import Inputs
     from qualitylib.predictor.scalar import ScalarModel
-    from qualitylib.tables import vectors, writing
-    from qualitylib.tables.inputs import Inputs
 
     names = None if elements is None else elements.split(",")
     assessor = Assessor(names, subject, min_confidence, ScalarModel.load(model) if model else None)

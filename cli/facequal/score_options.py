@@ -11,7 +11,7 @@ from facequal.terminal import note
 
 if TYPE_CHECKING:
     from qualitylib.evaluation.thresholds import ThresholdRule
-    from qualitylib.tables.scores import ScoreFile
+    from qualitylib.io.scores import ScoreFile
 
 Scores = Annotated[
     Path, Argument(metavar="SCORES", help="A comparison table, a score file or a matrix.")
@@ -64,7 +64,7 @@ class Reading:
     ] = None
 
     def read(self, path: Path, *, labelled: bool = True) -> "ScoreFile":
-        from qualitylib.tables.scores import ScoreSource, read_scores
+        from qualitylib.io.scores import ScoreSource, read_scores
 
         file = read_scores(path, ScoreSource(**vars(self)), labelled=labelled)
         for text in file.notes:

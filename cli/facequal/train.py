@@ -35,11 +35,11 @@ def train(
     seed: Annotated[int, Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Fit R(v1, v2), which predicts mate scores from two quality vectors."""
+    from qualitylib.core.files import check_target
+    from qualitylib.io.qualities import read_qualities
     from qualitylib.predictor import training
     from qualitylib.predictor.samples import gather_samples
     from qualitylib.reports.predictor import scalar_report, training_report
-    from qualitylib.tables.files import check_target
-    from qualitylib.tables.qualities import read_qualities
 
     check_target(output, [scores, vectors], marks=['{"kind": '])
     names = options.names(elements)

@@ -6,8 +6,8 @@ from typing import TextIO
 
 from facequal.terminal import safe, show_table
 from qualitylib.elements import ELEMENTS
-from qualitylib.tables.vectors import unmeasured_reasons
-from qualitylib.tables.writing import Columns, Row
+from qualitylib.io.vectors import unmeasured_reasons
+from qualitylib.io.writing import Columns, Row
 
 
 def write_grouped(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:

@@ -11,9 +11,9 @@ from multiprocessing.pool import ThreadPool
 from typing import Any
 
 from qualitylib.batch.pool import Finished, Job, Workers, run_chunk
+from qualitylib.core.errors import InputError
 from qualitylib.elements import VERSION
-from qualitylib.errors import InputError
-from qualitylib.tables.inputs import Input
+from qualitylib.io.inputs import Input
 
 _ANSWER_SECONDS = 15
 

@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.files import derived_name, save_png
+from qualitylib.core.text import printable
 from qualitylib.degradation.kinds import KINDS, Original, degrade
 from qualitylib.face.zones import ZONES
 from qualitylib.images.decode import load_image
-from qualitylib.tables.files import derived_name, save_png
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.writing import Columns, Row, printable
+from qualitylib.io.inputs import Input
+from qualitylib.io.writing import Columns, Row
 
 
 @dataclass(frozen=True)

@@ -6,16 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from qualitylib.assessor import Assessor
-from qualitylib.errors import NO_FACE_REASON
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.core.errors import NO_FACE_REASON
+from qualitylib.core.text import printable
 from qualitylib.images.decode import load_image
+from qualitylib.io.inputs import Input
 from qualitylib.matching import texture
 from qualitylib.matching.identity import pixel_digest
 from qualitylib.matching.matchers import Matcher
 from qualitylib.matching.second_stage import Skin, skin_of
 from qualitylib.matching.templates import Enrolled
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.writing import printable
 
 Record: TypeAlias = dict[str, Any]
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from qualitylib.batch.parts import stamp
 from qualitylib.batch.pool import Finished
-from qualitylib.errors import InputError
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.locations import is_url
+from qualitylib.core.errors import InputError
+from qualitylib.core.locations import is_url
+from qualitylib.io.inputs import Input
 
 FORMAT = 2
 

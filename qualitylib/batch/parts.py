@@ -6,10 +6,10 @@ import re
 from dataclasses import replace
 from typing import Any
 
-from qualitylib.errors import ImageError, NoFaceError
+from qualitylib.core.errors import ImageError, NoFaceError
+from qualitylib.core.locations import is_url, location
 from qualitylib.images import containers
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.locations import is_url, location
+from qualitylib.io.inputs import Input
 
 
 def parts(item: Input) -> list[Input]:

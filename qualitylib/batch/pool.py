@@ -7,8 +7,8 @@ from itertools import islice
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from qualitylib.batch.parts import parts, stamp
-from qualitylib.errors import InputError, NoFaceError
-from qualitylib.tables.inputs import Input
+from qualitylib.core.errors import InputError, NoFaceError
+from qualitylib.io.inputs import Input
 
 Result = TypeVar("Result", covariant=True)
 Steps: TypeAlias = Generator[None, None, Result]

@@ -5,17 +5,20 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from qualitylib.assessor import Assessor
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.overlay import draw_overlay
+from qualitylib.assessment.results import Assessment
 from qualitylib.batch.pool import Steps
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import NO_FACE_REASON
+from qualitylib.core.files import derived_name, save_png
+from qualitylib.core.text import printable
 from qualitylib.elements import unified
 from qualitylib.elements.registry import Element
-from qualitylib.errors import NO_FACE_REASON
-from qualitylib.reports.overlay import draw_overlay
-from qualitylib.results import Assessment, Status
-from qualitylib.tables.files import derived_name, save_png
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.vectors import MILLISECONDS, to_row
-from qualitylib.tables.writing import Row, printable
+from qualitylib.io.columns import MILLISECONDS
+from qualitylib.io.inputs import Input
+from qualitylib.io.vectors import to_row
+from qualitylib.io.writing import Row
 
 _PAUSED_BYTES = 3_000_000  # larger pictures are finished at once, to bound the memory
 

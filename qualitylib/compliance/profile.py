@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from qualitylib.compliance.advice import ADVICE, REASONS
+from qualitylib.core.errors import InputError
 from qualitylib.elements import select
-from qualitylib.errors import InputError
 
 FORMAT = 1
 FOLDER = Path(__file__).parent / "profiles"

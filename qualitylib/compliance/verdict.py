@@ -4,21 +4,15 @@ import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 from pathlib import Path
 
-from qualitylib.assessor import assess
+from qualitylib.assessment.assessor import assess
+from qualitylib.assessment.results import Assessment
 from qualitylib.compliance.profile import Limit, Profile, load_profile
+from qualitylib.core.enums import Status, Verdict
 from qualitylib.elements import ELEMENTS
 from qualitylib.face.analysis import Subject
 from qualitylib.images.decode import ImageSource
-from qualitylib.results import Assessment, Status
-
-
-class Verdict(StrEnum):
-    ACCEPT = "accept"
-    REVIEW = "review"
-    REJECT = "reject"
 
 
 @dataclass(frozen=True)

@@ -8,10 +8,10 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import ImageError, InputError
 from qualitylib.degradation import pixels
 from qualitylib.degradation.occluders import place, random_cutout
-from qualitylib.errors import ImageError, InputError
 from qualitylib.face.analysis import Face, analyse
 from qualitylib.face.zones import covered_shares
 from qualitylib.images.decode import Picture

@@ -7,9 +7,9 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.degradation.pixels import to_bytes
-from qualitylib.errors import InputError
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.sampling import invert, scale_of, view_matrix
 

@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.images.colour import LINEAR_LEVELS, encoded_levels
 from qualitylib.images.rendering import to_array
 from qualitylib.images.strips import strips

@@ -4,6 +4,7 @@ import difflib
 from collections.abc import Iterable, Mapping
 from types import MappingProxyType
 
+from qualitylib.core.errors import InputError
 from qualitylib.elements import (
     background,
     camera,
@@ -18,7 +19,6 @@ from qualitylib.elements import (
     unified,
 )
 from qualitylib.elements.registry import Element
-from qualitylib.errors import InputError
 
 # Raise this whenever an estimator's output changes: trained models record it.
 VERSION = "1"

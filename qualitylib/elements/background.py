@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array, sigmoid
+from qualitylib.core.arrays import Array, sigmoid
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import LOWER, Family, halved_at
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import luminance
 

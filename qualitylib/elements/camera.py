@@ -1,7 +1,7 @@
 """The lens and its distance, where EXIF tells."""
 
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import HIGHER, Family, rising
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 from qualitylib.images.camera import Lens
 

@@ -5,9 +5,9 @@ import math
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array, sigmoid
+from qualitylib.core.arrays import Array, sigmoid
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import HIGHER, LOWER, Family, between
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.aligned import histogram
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import cielab, luminance

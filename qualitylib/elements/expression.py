@@ -1,6 +1,6 @@
 """Eyes, mouth and expression."""
 
-from qualitylib.arrays import sigmoid
+from qualitylib.core.arrays import sigmoid
 from qualitylib.elements.registry import HIGHER, LOWER, Family, falling, rising
 from qualitylib.face.analysis import Face
 

@@ -2,8 +2,8 @@
 
 import statistics
 
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import HIGHER, LOWER, Family, complement, rising
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 
 family = Family("Faces")

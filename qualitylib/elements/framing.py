@@ -2,7 +2,7 @@
 
 import math
 
-from qualitylib.arrays import sigmoid
+from qualitylib.core.arrays import sigmoid
 from qualitylib.elements.registry import HIGHER, Family, between, rising
 from qualitylib.face.analysis import Face
 from qualitylib.face.mesh import EARS

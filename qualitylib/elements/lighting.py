@@ -6,9 +6,9 @@ from functools import reduce
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import HIGHER, LOWER, Family, between, halved_at, rising
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.aligned import bounds, filled, histogram
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import LINEAR_LEVELS, cielab

@@ -4,7 +4,7 @@ import math
 
 import cv2
 
-from qualitylib.arrays import sigmoid
+from qualitylib.core.arrays import sigmoid
 from qualitylib.elements.registry import LOWER, Family, complement
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, window_matrix

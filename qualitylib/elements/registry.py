@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeAlias
 
-from qualitylib.arrays import sigmoid
-from qualitylib.errors import UnmeasurableError
+from qualitylib.core.arrays import sigmoid
+from qualitylib.core.errors import UnmeasurableError
 
 if TYPE_CHECKING:
     from qualitylib.face.analysis import Face

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.registry import HIGHER, Element, Family
-from qualitylib.errors import UnmeasurableError
 from qualitylib.face.analysis import Face
 from qualitylib.predictor.scalar import ScalarModel, shipped_scalar
 

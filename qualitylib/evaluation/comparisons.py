@@ -6,7 +6,7 @@ from typing import TypeAlias
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 _BLOCK_CELLS = 2_000_000
 

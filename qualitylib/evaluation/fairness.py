@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.statistics import REPLICATES, Interval, bootstrap, codes
 from qualitylib.evaluation.statistics import wilson_interval as wilson_interval
 

@@ -6,8 +6,8 @@ from typing import TypeAlias
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores
 from qualitylib.evaluation.statistics import share
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores
 from qualitylib.evaluation.rates import DetCurve, OperatingPoint, Verification
 from qualitylib.evaluation.statistics import Interval, bootstrap_weights, rate_interval

@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.rates import similarities
 from qualitylib.evaluation.statistics import REPLICATES, bootstrap_weights

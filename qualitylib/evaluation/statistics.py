@@ -6,7 +6,7 @@ from typing import TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 Interval: TypeAlias = tuple[float, float]
 

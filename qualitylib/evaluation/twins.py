@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.fairness import QUANTILES, worst_share
 from qualitylib.evaluation.rates import Verification

@@ -6,8 +6,8 @@ from functools import cached_property
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array, frozen
-from qualitylib.errors import UnmeasurableError
+from qualitylib.core.arrays import Array, frozen
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.colour import luminance
 from qualitylib.images.sampling import Pyramid, compose, invert, scale_of, transform, window_matrix

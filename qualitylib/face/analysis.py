@@ -7,8 +7,9 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from qualitylib.arrays import Array, frozen
-from qualitylib.errors import UnmeasurableError
+from qualitylib.core.arrays import Array, frozen
+from qualitylib.core.errors import UnmeasurableError
+from qualitylib.core.geometry import Box
 from qualitylib.face.aligned import AlignedFace, histogram
 from qualitylib.face.appearance import Appearance, look
 from qualitylib.face.detail import Detail, inspect
@@ -27,21 +28,6 @@ Subject: TypeAlias = Literal["largest", "central"]
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
 _EYES_PER_CHIN = 0.6  # the usual D / T
-
-
-@dataclass(frozen=True)
-class Box:
-    """A face's extent inside the image, in whole pixels, and the confidence that it is a face."""
-
-    left: int
-    top: int
-    width: int
-    height: int
-    confidence: float
-
-    @property
-    def area(self) -> int:
-        return self.width * self.height
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from qualitylib.arrays import Array, frozen, sigmoid
+from qualitylib.core.arrays import Array, frozen, sigmoid
 from qualitylib.face.mesh import EYE_CORNERS, Mesh
 from qualitylib.images.sampling import Pyramid, view_matrix
 from qualitylib.models import onnx

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.sampling import Pyramid
 from qualitylib.models import onnx

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array, sigmoid
+from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.images.sampling import Pyramid, invert, scale_of, transform, view_matrix
 from qualitylib.models import litert
 

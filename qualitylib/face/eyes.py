@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array, frozen, sigmoid
+from qualitylib.core.arrays import Array, frozen, sigmoid
 from qualitylib.face.mesh import EYE_CORNERS, Mesh
 from qualitylib.images.sampling import Pyramid, invert, transform, view_matrix
 from qualitylib.models import onnx

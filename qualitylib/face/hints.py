@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.images.sampling import Pyramid, invert, transform, window_matrix
 from qualitylib.models import onnx
 

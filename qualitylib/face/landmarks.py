@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qualitylib.arrays import Array, frozen
+from qualitylib.core.arrays import Array, frozen
 from qualitylib.face import mesh as indices
 from qualitylib.face.eyes import CORNERS, Eyes
 from qualitylib.images.sampling import transform

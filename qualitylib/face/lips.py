@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.mesh import LIP_MIDLINE, Mesh
 from qualitylib.images.sampling import (
     Pyramid,

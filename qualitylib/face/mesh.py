@@ -6,7 +6,7 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from qualitylib.arrays import Array, frozen
+from qualitylib.core.arrays import Array, frozen
 from qualitylib.images.sampling import Pyramid, invert, scale_of, transform, view_matrix
 from qualitylib.models import FOLDER, litert
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from qualitylib.arrays import Array, sigmoid
+from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.face.appearance import look
 from qualitylib.face.detector import FULL_RANGE, SHORT_RANGE, Candidate, Detector
 from qualitylib.face.hints import face_hints

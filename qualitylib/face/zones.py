@@ -6,7 +6,7 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face.aligned import AlignedFace, bounds, hull
 
 Zone = Callable[[AlignedFace, float], list[Array]]

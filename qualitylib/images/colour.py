@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 _LUMINANCE_WEIGHTS = 255 * np.array([[0.2126, 0.7152, 0.0722]], np.float32)
 _XYZ_D50 = np.array(

@@ -10,8 +10,8 @@ from typing import IO, TypeAlias
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
 
-from qualitylib.arrays import Array, frozen
-from qualitylib.errors import ImageError, NoFaceError
+from qualitylib.core.arrays import Array, frozen
+from qualitylib.core.errors import ImageError, NoFaceError
 from qualitylib.images import containers, unsupported
 from qualitylib.images.camera import Lens, read_lens
 from qualitylib.images.formats import Decoded, gif, heif, jpeg, jpeg2000, netpbm, png, tiff

@@ -2,7 +2,7 @@
 
 import math
 
-from qualitylib.errors import ImageError
+from qualitylib.core.errors import ImageError
 
 MAX_PIXELS = 100_000_000
 TOO_MANY_PIXELS = f"the image is over the limit of {MAX_PIXELS // 10**6} megapixels"

@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
-from qualitylib.arrays import Array
-from qualitylib.errors import ImageError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import ImageError
 from qualitylib.images.profiles import apply_profile
 from qualitylib.images.spaces import SRGB, ColourSpace
 from qualitylib.images.strips import strips

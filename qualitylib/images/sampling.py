@@ -9,7 +9,7 @@ import math
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 
 def view_matrix(

@@ -10,8 +10,8 @@ from typing import NamedTuple, TypeAlias
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import ImageError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import ImageError
 from qualitylib.images.colour import encoded_levels, linear
 from qualitylib.images.strips import strips
 

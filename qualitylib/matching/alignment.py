@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 SIZE = (112, 112)
 _POINTS = np.array(

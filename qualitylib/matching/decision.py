@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 from qualitylib.face.analysis import Face
 from qualitylib.matching.matchers import Matcher, Threshold
 from qualitylib.matching.second_stage import second_stage, skin_of

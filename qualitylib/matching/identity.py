@@ -5,11 +5,11 @@ import hashlib
 import numpy as np
 import polars as pl
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.comparisons import connected_groups
 from qualitylib.evaluation.statistics import codes
+from qualitylib.io.joining import keys_of
 from qualitylib.matching.templates import Templates
-from qualitylib.tables.joining import keys_of
 
 # How far one image's template can differ between machines, as a share of its length.
 _ROUNDING = 0.005

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.matching.texture import HIDDEN, TONE_LEVELS
 
 # Lengths are in pixels of the common layout, and depths in log intensity.

@@ -11,8 +11,8 @@ from typing import Any, Literal, Protocol, TypeAlias
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.face.analysis import Face
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import transform, view_matrix

@@ -7,13 +7,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.statistics import codes
+from qualitylib.io.joining import keys_of, places_in
+from qualitylib.io.pairs import FORMAT
 from qualitylib.matching.identity import image_numbers
 from qualitylib.matching.second_stage import second_stage
 from qualitylib.matching.templates import Templates
-from qualitylib.tables.joining import keys_of, places_in
-from qualitylib.tables.pairs import FORMAT
 
 _BLOCK_CELLS = 500_000
 

@@ -3,14 +3,14 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
-from enum import StrEnum
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.assessor import measure
+from qualitylib.assessment.assessor import measure
 from qualitylib.compliance.profile import Limit, Profile
 from qualitylib.compliance.verdict import judge
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Decision
 from qualitylib.elements import ELEMENTS
 from qualitylib.face.analysis import Face
 from qualitylib.matching.marks import mark_evidence
@@ -31,15 +31,6 @@ MAX_POSE_DIFFERENCE = 15  # degrees
 SAME_FROM = 4.5  # texture score
 LOOKALIKE_BELOW = 4.2  # texture score
 MIN_MARK_EVIDENCE = 2.0
-
-
-class Decision(StrEnum):
-    """What the matcher and the skin together say about two faces."""
-
-    SAME = "same"
-    LOOKALIKE = "lookalike"
-    DIFFERENT = "different"
-    UNDETERMINED = "undetermined"
 
 
 DECISIONS = tuple(Decision)

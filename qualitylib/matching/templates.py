@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
+from qualitylib.core.files import replacing
+from qualitylib.core.text import label
+from qualitylib.io.matrices import load_arrays
 from qualitylib.matching.matchers import Matcher, Metric
 from qualitylib.matching.second_stage import Skin
-from qualitylib.tables.files import replacing
-from qualitylib.tables.matrices import load_arrays
-from qualitylib.tables.reading import label
 
 FORMAT = 1
 _STORED = ("matcher", "metric", "paths", "subjects", "vectors", "failures")

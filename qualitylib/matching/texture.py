@@ -11,7 +11,7 @@ from functools import cache
 import cv2
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.face import mesh as indices
 from qualitylib.face.aligned import filled, hull
 from qualitylib.face.analysis import Face

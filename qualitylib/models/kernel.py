@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.models import FOLDER
 
 

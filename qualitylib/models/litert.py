@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 from ai_edge_litert.interpreter import Interpreter
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.models import FOLDER
 
 _UNSIGNED, _SIGNED = (np.linspace(low, 1, 256, dtype=np.float32) for low in (0, -1))

@@ -5,7 +5,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.models import FOLDER
 
 # ONNX Runtime reports usage to its maker unless this is set before it starts.

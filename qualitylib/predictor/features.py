@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array, goodness
+from qualitylib.core.arrays import Array, goodness
 
 
 @dataclass(frozen=True)

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.assessor import assess
-from qualitylib.errors import ImageError, InputError
+from qualitylib.assessment.assessor import assess
+from qualitylib.assessment.results import Assessment
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import ImageError, InputError
 from qualitylib.images.decode import ImageSource
 from qualitylib.models import FOLDER
 from qualitylib.predictor import storage
 from qualitylib.predictor.features import Term, by_term, pair_features, value_matrix
 from qualitylib.predictor.residuals import Residuals
-from qualitylib.results import Assessment, Status
 
 _BLOCK = 100_000
 

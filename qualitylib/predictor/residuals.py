@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 
 _LEVELS = np.linspace(0, 1, 201)
 _PAIRS_A_BIN, _MOST_BINS = 400, 8

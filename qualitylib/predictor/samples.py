@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.elements import ELEMENTS
-from qualitylib.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.thresholds import ThresholdRule
+from qualitylib.io.algorithms import by_image, declared_best
+from qualitylib.io.qualities import SCALAR, UNIFIED, Qualities
+from qualitylib.io.scores import ScoreFile
 from qualitylib.predictor.features import Term, value_matrix
 from qualitylib.predictor.pair import unassessed
-from qualitylib.tables.algorithms import by_image, declared_best
-from qualitylib.tables.qualities import SCALAR, UNIFIED, Qualities
-from qualitylib.tables.scores import ScoreFile
 
 FOLDS = 5
 MIN_PAIRS, MIN_PEOPLE = 100, 10
@@ -106,7 +106,7 @@ def gather_samples(
         quality,
         qualities.version,
         threshold,
-        file.sign,
+        file.direction.sign,
         int((~usable).sum()),
     )
 

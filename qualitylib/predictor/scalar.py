@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from qualitylib.arrays import Array, goodness
+from qualitylib.core.arrays import Array, goodness
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.models import FOLDER
 from qualitylib.predictor import storage

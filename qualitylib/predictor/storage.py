@@ -6,9 +6,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
+from qualitylib.core.files import replacing
 from qualitylib.predictor.features import Term
-from qualitylib.tables.files import replacing
 
 FORMAT = 1
 PAIR, SCALAR = "mate-score predictor", "scalar quality"

@@ -7,17 +7,17 @@ from typing import Any
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.statistics import spearman
 from qualitylib.evaluation.thresholds import ThresholdRule
+from qualitylib.io.qualities import read_qualities
+from qualitylib.io.scores import ScoreSource, read_scores
 from qualitylib.predictor import scalar
 from qualitylib.predictor.features import constraints, pair_features
 from qualitylib.predictor.pair import Predictor
 from qualitylib.predictor.residuals import Residuals
 from qualitylib.predictor.samples import FOLDS, Samples, gather_samples
-from qualitylib.tables.qualities import read_qualities
-from qualitylib.tables.scores import ScoreSource, read_scores
 
 # More pairs than this add time and hardly any accuracy, so each fit draws at most so many.
 _FOLD_PAIRS, _FINAL_PAIRS, _EXPLAINED_PAIRS = 100_000, 400_000, 1500

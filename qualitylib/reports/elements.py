@@ -15,9 +15,9 @@ from qualitylib.evaluation.elements import (
     presence_accuracy,
     value_accuracy,
 )
+from qualitylib.io.truth import Labelled
 from qualitylib.reports.document import Grid, Plot, Report, number, span
 from qualitylib.reports.plots import heat_map, thinned
-from qualitylib.tables.truth import Labelled
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

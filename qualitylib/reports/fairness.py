@@ -12,9 +12,9 @@ from qualitylib.evaluation.fairness import (
     rejection_gaps,
     value_fairness,
 )
+from qualitylib.io.groups import Grouped
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import boxes
-from qualitylib.tables.groups import Grouped
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

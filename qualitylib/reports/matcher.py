@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qualitylib.arrays import Array
-from qualitylib.errors import InputError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores
 from qualitylib.evaluation.identification import Normaliser, Searches, normalised, search
 from qualitylib.evaluation.matcher import (
@@ -17,9 +17,9 @@ from qualitylib.evaluation.matcher import (
     matcher_accuracy,
 )
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
+from qualitylib.io.scores import ScoreFile
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import distributions, legend, log_axis, thinned
-from qualitylib.tables.scores import ScoreFile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -66,9 +66,11 @@ def matcher_report(
     lists = as_searches(file)
     if file.has_mate is not None:
         return _candidate_report(file, rule)
-    raw = matcher_accuracy(file.scores.blocks(), rule, file.sign)
+    raw = matcher_accuracy(file.scores.blocks(), rule, file.direction.sign)
     variants = {"Raw": raw}
-    interval = fnmr_interval(Calibration(file.scores, raw.rule.signed(file.sign)), file.subjects)
+    interval = fnmr_interval(
+        Calibration(file.scores, raw.rule.signed(file.direction.sign)), file.subjects
+    )
     failures, images = failure_to_enrol(file.scores, len(file.paths))
     fte = failures / images if file.named else np.nan
     data = plain_data(raw) | {"fnmr_interval": interval, "fte": fte, "ignored": file.ignored}
@@ -86,7 +88,7 @@ def matcher_report(
     ]
     if raw.auc < 0.5:
         conclusions.insert(0, "Mated scores are worse than non-mated ones: check --distance.")
-    defaults = tuple(file.sign * score for score in defaults)
+    defaults = tuple(file.direction.sign * score for score in defaults)
     if defaults:
         tied = (
             np.isin(b.scores, np.array(defaults, b.scores.dtype)).sum()
@@ -103,7 +105,7 @@ def matcher_report(
         variants["Normalised"] = data["normalised"] = matcher_accuracy(mapped, same)
     if fit is not None:
         kept = matcher_accuracy(
-            file.scores.among(fit, fit).blocks(), ThresholdRule(raw.threshold), file.sign
+            file.scores.among(fit, fit).blocks(), ThresholdRule(raw.threshold), file.direction.sign
         )
         failed, left = failure_to_enrol(file.scores.among(fit, fit), len(fit))
         dropped = images - left + failed
@@ -118,7 +120,9 @@ def matcher_report(
         )
     grids, plots = _verification(variants)
     if lists is not None:
-        data["search"] = _searches(search(lists), file.sign * raw.threshold, RANKS, grids, plots)
+        data["search"] = _searches(
+            search(lists), file.direction.sign * raw.threshold, RANKS, grids, plots
+        )
     return Report(f"Matcher accuracy: {file.path.name}", conclusions, plots, grids, _METHOD, data)
 
 
@@ -127,7 +131,7 @@ def _candidate_report(file: ScoreFile, rule: ThresholdRule) -> Report:
         raise InputError("candidate lists leave out most comparisons, so they need a --threshold")
     longest = max(int(np.bincount(block.probe).max()) for block in file.scores.blocks())
     ranks = (*(rank for rank in RANKS if rank < longest), longest)
-    threshold = np.nan if rule.threshold is None else file.sign * rule.threshold
+    threshold = np.nan if rule.threshold is None else file.direction.sign * rule.threshold
     grids: list[Grid] = []
     plots: list[Plot] = []
     found = _searches(search(file.scores, file.has_mate), threshold, ranks, grids, plots)

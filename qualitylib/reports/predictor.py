@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.arrays import Array
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.reject import LIMITS, error_versus_reject
 from qualitylib.predictor.samples import FOLDS, Samples
 from qualitylib.predictor.training import Accuracy, ScalarTraining, Training

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import joined
 from qualitylib.evaluation.ranking import (
     FRACTIONS,
@@ -23,10 +23,10 @@ from qualitylib.evaluation.reject import (
     pair_quality,
 )
 from qualitylib.evaluation.thresholds import Calibration
+from qualitylib.io.algorithms import Algorithm
+from qualitylib.io.scores import ScoreFile
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import legend, thinned
-from qualitylib.tables.algorithms import Algorithm
-from qualitylib.tables.scores import ScoreFile
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ def quality_report(
     ranking = rank_algorithms(
         qualities, calibration, file.subjects, pairing, target_fnmr, replicates
     )
-    threshold, results = file.sign * calibration.threshold, ranking.algorithms
+    threshold, results = file.direction.sign * calibration.threshold, ranking.algorithms
     data = {"threshold": threshold} | plain_data(ranking)
     for name, result in results.items():
         if result.at_target:

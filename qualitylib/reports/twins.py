@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Any
 
 from qualitylib.evaluation.twins import TWIN_KINDS, Contradiction, TwinRates
 from qualitylib.matching.second_stage import DECISIONS
-from qualitylib.matching.twin_study import Studied
 from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
 from qualitylib.reports.plots import boxes, distributions, legend
+from qualitylib.workflows.evaluate_twins import Studied
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -73,7 +73,7 @@ def _data(each: Studied) -> dict[str, Any]:
     if each.rates is None:
         return {"threshold": None, "twin_fmr": dict.fromkeys(TWIN_KINDS), **plain_data(each)}
     own = {
-        name: each.file.sign * getattr(each.rates, name)
+        name: each.file.direction.sign * getattr(each.rates, name)
         for name in ("threshold", "threshold_past_twins")
     }
     return {**plain_data(each.rates), **own, **plain_data(each)}
@@ -84,8 +84,8 @@ def _sentences(name: str, each: Studied, rates: TwinRates) -> Iterator[str]:
     yield (
         f"{name} accepts {rates.twin_fmr[kind]:.1%} of comparisons between twins "
         f"({kind.replace('_', ' ')}) at the "
-        f"threshold {number(each.file.sign * rates.threshold)}, {each.threshold_source}. Raising "
-        "it past every "
+        f"threshold {number(each.file.direction.sign * rates.threshold)}, "
+        f"{each.threshold_source}. Raising it past every "
         f"twin takes this set's FNMR from {number(rates.fnmr, 3)} to "
         f"{number(rates.fnmr_past_twins, 3)}."
     )
@@ -161,7 +161,7 @@ def _grids(found: Mapping[str, Studied], machines: Mapping[str, TwinRates]) -> I
 
 
 def _plots(name: str, each: Studied, rates: TwinRates) -> Iterator[Plot]:
-    scores, sign = each.twins.comparisons.scores, each.file.sign
+    scores, sign = each.twins.comparisons.scores, each.file.direction.sign
     samples = {kind.replace("_", " "): sign * scores[rows] for kind, rows in rates.classes.items()}
     yield Plot(f"{name}: scores", partial(distributions, samples, sign * rates.threshold))
     aged = {

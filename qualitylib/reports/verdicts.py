@@ -9,18 +9,19 @@ from typing import TYPE_CHECKING
 
 from PIL import Image
 
-from qualitylib.assessor import Assessor
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.overlay import draw_overlay
 from qualitylib.batch.parts import parts
 from qualitylib.compliance.profile import Profile
-from qualitylib.compliance.verdict import Verdict
-from qualitylib.errors import ImageError
+from qualitylib.core.enums import Verdict
+from qualitylib.core.errors import ImageError
+from qualitylib.core.text import printable
 from qualitylib.images.decode import load_image
+from qualitylib.io.inputs import Input
+from qualitylib.io.verdicts import advice_of, reasons_of
+from qualitylib.io.writing import Row
 from qualitylib.reports.document import Grid, Plot, Report
 from qualitylib.reports.html import data_url, page
-from qualitylib.reports.overlay import draw_overlay
-from qualitylib.tables.inputs import Input
-from qualitylib.tables.verdicts import advice_of, reasons_of
-from qualitylib.tables.writing import Row, printable
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

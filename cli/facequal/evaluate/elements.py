@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from facequal import options
 from facequal.reporting import Destinations
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 
 def elements(
@@ -36,8 +36,8 @@ def elements(
     key: options.Key = "path",
 ) -> None:
     """Measure each element against ground truth."""
+    from qualitylib.io.truth import read_labelled
     from qualitylib.reports.elements import elements_report
-    from qualitylib.tables.truth import read_labelled
 
     given = options.assignments(threshold, "--threshold")
     labelled, unscored = read_labelled(

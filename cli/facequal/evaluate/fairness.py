@@ -29,8 +29,8 @@ def fairness(
     key: options.Key = "path",
 ) -> None:
     """Compare values and rejection rates between groups of people."""
+    from qualitylib.io.groups import read_grouped
     from qualitylib.reports.fairness import fairness_report
-    from qualitylib.tables.groups import read_grouped
 
     chosen, together = options.names(columns), options.names(reasons)
     grouped = read_grouped(table, groups, by, key, chosen, reject, threshold, together)

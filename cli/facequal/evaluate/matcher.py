@@ -11,7 +11,7 @@ from typer import Option
 from facequal import options
 from facequal.reporting import Destinations
 from facequal.score_options import Operating, Reading, Scores
-from qualitylib.errors import InputError
+from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
     from qualitylib.evaluation.identification import Normaliser
@@ -44,8 +44,8 @@ def matcher(
     ] = None,
 ) -> None:
     """Measure a matcher's error rates from its scores."""
+    from qualitylib.io.selection import enough_quality, subset_of
     from qualitylib.reports.matcher import matcher_report
-    from qualitylib.tables.selection import enough_quality, subset_of
 
     if (quality is None) != (min_quality is None):
         raise InputError("--quality and --min-quality go together")

@@ -37,8 +37,8 @@ def quality(
     """Rank quality algorithms by error versus reject."""
     import numpy as np
 
+    from qualitylib.io.algorithms import read_algorithms
     from qualitylib.reports.quality import quality_report
-    from qualitylib.tables.algorithms import read_algorithms
 
     rule, file = operating.rule, reading.read(scores)
     calibration = file.calibration(rule)

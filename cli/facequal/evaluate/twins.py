@@ -28,10 +28,10 @@ def twins(
     ] = None,
 ) -> None:
     """Measure how often matchers accept one twin as the other."""
-    from qualitylib.matching.twin_study import describe_images, study
+    from qualitylib.io.qualities import read_qualities
+    from qualitylib.io.subjects import read_subjects
     from qualitylib.reports.twins import twins_report
-    from qualitylib.tables.qualities import read_qualities
-    from qualitylib.tables.subjects import read_subjects
+    from qualitylib.workflows.evaluate_twins import describe_images, study
 
     people, qualities = read_subjects(subjects), read_qualities(quality) if quality else None
     files = [reading.read(path, labelled=False) for path in scores]

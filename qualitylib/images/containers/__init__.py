@@ -5,7 +5,7 @@ import struct
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
-from qualitylib.errors import ImageError
+from qualitylib.core.errors import ImageError
 from qualitylib.images.containers import ansi_nist, ber, iso_19794
 
 MAX_BYTES = 200_000_000

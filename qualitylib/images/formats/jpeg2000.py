@@ -4,7 +4,7 @@ from typing import IO
 
 from PIL import ImageFile
 
-from qualitylib.errors import ImageError
+from qualitylib.core.errors import ImageError
 from qualitylib.images.formats import Decoded
 from qualitylib.images.limits import check_square_pixels
 from qualitylib.images.rendering import deep_samples, rescaled, with_pixels

@@ -5,7 +5,7 @@ from typing import IO
 import numpy as np
 from PIL import Image, ImageFile
 
-from qualitylib.errors import ImageError
+from qualitylib.core.errors import ImageError
 from qualitylib.images.formats import Decoded
 from qualitylib.images.rendering import rescaled
 

@@ -9,7 +9,7 @@ from typing import IO, NamedTuple
 import numpy as np
 from PIL import Image, ImageFile
 
-from qualitylib.errors import ImageError
+from qualitylib.core.errors import ImageError
 from qualitylib.images import spaces
 from qualitylib.images.formats import Decoded
 from qualitylib.images.limits import check_square_pixels

@@ -8,8 +8,8 @@ from PIL import ExifTags, Image, ImageFile
 from PIL.TiffImagePlugin import ImageFileDirectory_v2 as Page
 from PIL.TiffImagePlugin import TiffImageFile
 
-from qualitylib.arrays import Array
-from qualitylib.errors import ImageError
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import ImageError
 from qualitylib.images.formats import Decoded
 from qualitylib.images.limits import check_dimensions, check_square_pixels
 from qualitylib.images.rendering import deep_samples, eight_bit, rescaled, with_pixels

@@ -1,0 +1,32 @@
+"""What a table may be given as: a path, a URL, or a pandas or Polars data frame."""
+
+import os
+from pathlib import Path
+from typing import Any, Protocol, TypeAlias, runtime_checkable
+
+from qualitylib.core.locations import is_url, location
+
+
+@runtime_checkable
+class DataFrame(Protocol):
+    """A pandas or Polars data frame."""
+
+    @property
+    def columns(self) -> Any:
+        """The names of its columns."""
+
+    @property
+    def dtypes(self) -> Any:
+        """The types of its columns."""
+
+
+TableSource: TypeAlias = str | os.PathLike[str] | DataFrame
+
+
+def path_of(source: TableSource) -> Path:
+    """The place of a table's file or, for a data frame, what messages call it."""
+    if isinstance(source, DataFrame):
+        return Path("the data frame")
+    if isinstance(source, str):
+        return location(source)
+    return source if isinstance(source, Path) or is_url(source) else Path(source)  # type: ignore[return-value]

@@ -1,0 +1,1 @@
+"""What users ask for: each job is one function that returns a typed result."""

@@ -1,0 +1,56 @@
+import dataclasses
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from PIL import Image
+from support import PORTRAITS, portrait
+
+import qualitylib
+
+
+def test_every_kind_of_source_gives_one_vector(collins):
+    path = PORTRAITS / "collins.jpg"
+    expected = qualitylib.vector_quality(path)
+    assert expected.status == "ok"
+    for source in (str(path), path.read_bytes(), collins, collins / 255, Image.open(path)):
+        assert qualitylib.assess(source) == expected
+
+
+def test_results_are_immutable_and_independent_of_the_callers_buffer(collins):
+    buffer = collins.copy()
+    result = qualitylib.assess(buffer, elements=["HeadSize"])
+    buffer[:] = 0
+    assert result.face.aligned.window_rgb.any()
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        result["HeadSize"].native = 1
+    for array in (result.face.landmarks.chin, result.face.mesh.points, result.face.aligned.region):
+        with pytest.raises(ValueError, match="read-only"):
+            array[0] = 0
+
+
+def test_one_assessor_serves_many_threads():
+    assessor = qualitylib.Assessor()
+    images = [portrait(name) for name in ("collins", "hopper", "two_faces")]
+    with ThreadPoolExecutor(4) as pool:
+        assert list(pool.map(assessor.assess, images * 4)) == list(map(assessor.assess, images)) * 4
+
+
+def test_choosing_elements(hopper):
+    chosen = qualitylib.assess(hopper, elements=["headposeyaw", "EyesOpen"])
+    assert list(chosen) == ["HeadPoseYaw", "EyesOpen"]
+    assert chosen["EyesOpen"] == qualitylib.assess(hopper)["EyesOpen"]
+    with pytest.raises(qualitylib.InputError, match="did you mean HeadPoseYaw"):
+        qualitylib.Assessor(["HeadPoseYaww"])
+
+
+def test_scalar_quality(hopper):
+    assert 100 >= qualitylib.scalar_quality(hopper) > qualitylib.scalar_quality(hopper[::5, ::5])
+    assert qualitylib.scalar_quality(portrait("no_face")) is None
+
+
+def test_values_do_not_depend_on_where_arrays_lie_in_memory(hopper):
+    held, seen = [], set()
+    for size in range(1, 90_000, 7001):
+        held.append(bytearray(size))
+        seen.add(tuple(qualitylib.assess(hopper).face.natives.values()))  # before rounding
+    assert len(seen) == 1

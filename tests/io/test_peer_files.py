@@ -1,0 +1,159 @@
+"""Other tools' files, and tables that say something twice."""
+
+import json
+import shutil
+import struct
+import tarfile
+import unicodedata
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from support import FIXTURES, PORTRAITS, read_rows
+
+HEADER = "reference,probe,score,mated\n"
+PAIRS = HEADER + "a,b,0.9,1\na,c,0.1,0\n"
+
+
+def matcher(facequal, *arguments):
+    done = facequal("evaluate", "matcher", *arguments, "--json")
+    assert done.status == 0, done.err
+    return json.loads(done.out)
+
+
+@pytest.mark.parametrize(
+    ("row", "note"),
+    [
+        ("a,b,0.9,1", "1 self-idents or repeats were ignored"),
+        ("a,b,0.8,1", "1 rows repeat an earlier pair with another score"),
+        ("b,a,0.9,1", "1 rows repeat an earlier pair in the other order"),
+        ("b,c,0.9,1", "1 rows' labels contradict"),
+        ("d,e,-inf,1", "1 infinite scores count as failed"),
+    ],
+)
+def test_odd_rows_are_reported(facequal, row, note):
+    Path("s.csv").write_text(PAIRS + row)
+    (said,) = matcher(facequal, "s.csv")["notes"]
+    assert note in said
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [("a,b,0.9,0", "opposite label"), ("b,a,0.9,0", "opposite label"), ("d,e,inf,0", "infinite")],
+)
+def test_impossible_rows_are_refused(facequal, row, cause):
+    Path("s.csv").write_text(PAIRS + row)
+    done = facequal("evaluate", "matcher", "s.csv")
+    assert done.status == 2
+    assert "line 4" in done.err and cause in done.err
+
+
+def test_one_name_in_two_unicode_forms(facequal):
+    other = unicodedata.normalize("NFD", "José")
+    text = f"reference_subject,probe_subject,score\nJosé,{other},0.9\nNA,NA,0.8\nNA,José,0.1\n"
+    Path("s.csv").write_text(text, "utf-8")
+    result = matcher(facequal, "s.csv")
+    assert (result["mated"], result["non_mated"]) == (2, 1)
+
+
+def test_pyeers_histogram(facequal):
+    counts = [40, 25, 15, 9, 5, 3, 2, 1, 0, 0]
+    Path("others.txt").write_text("".join(f"{count}\n" for count in counts))
+    Path("mated.txt").write_text("3\n7\n8\n20\n")
+    files = ["mated.txt", "--non-mated", "others.txt"]
+    assert "--histogram" in facequal("evaluate", "matcher", *files).err
+    result = matcher(facequal, *files, "--histogram", "--fmr", 0.01)
+    assert (result["non_mated"], result["threshold"], result["fnmr"]) == (100, 7, 0.25)
+    assert matcher(facequal, *files, "--no-histogram")["non_mated"] == 10
+
+
+@pytest.mark.parametrize("layout", ["{} x {} x {}", "{} {} x {}"])
+def test_bobs_placeholders_in_an_archive(facequal, layout):
+    rows = [("a", "a", 0.9), ("a", "a", 0.9), ("a", "b", 0.1), ("b", "b", 0.8), ("b", "a", 0.1)]
+    Path("dev.txt").write_text("\n".join(layout.format(*row) for row in rows))
+    with tarfile.open("dev.tar.gz", "w:gz") as archive:
+        archive.add("dev.txt")
+    result = matcher(facequal, "dev.tar.gz")
+    assert (result["mated"], result["non_mated"], result["notes"]) == (3, 2, [])
+
+
+@pytest.mark.parametrize("kind", ["S2", "D2"])
+def test_openbrs_failures_and_sigset(facequal, kind):
+    scores = np.array([[9, 8, 1, 0], [8, 9, 2, 0], [1, 2, 9, 0], [0, 0, 0, 0]], "<f4")
+    scores = scores if kind == "S2" else 9 - scores
+    scores[3] = scores[:, 3] = np.finfo(np.float32).min
+    header = f"{kind}\nlist.xml\nlist.xml\nMF 4 4 ".encode() + struct.pack("<I", 0x12345678)
+    Path("m.mtx").write_bytes(header + b"\n" + scores.tobytes())
+    signatures = "".join(
+        f'<biometric-signature name="{name}"><presentation file-name="{number}.jpg"/>'
+        "</biometric-signature>"
+        for number, name in enumerate("aabb")
+    )
+    Path("list.xml").write_text(f"<biometric-signature-set>{signatures}</biometric-signature-set>")
+    result = matcher(facequal, "m.mtx", "--fmr", 0)
+    assert (result["failed"], result["fte"], result["fnmr"]) == (6, 0.25, 0.5)
+    assert matcher(facequal, "m.mtx", "--fmr", 0, "--queries", "list.xml") == result
+
+
+def test_kaggles_copy_of_lfws_pairs(facequal):
+    Path("pairs.csv").write_text("name,imagenum1,imagenum2,\nAl_B,1,4,\nAl_B,1,Cy,1\n")
+    Path("s.txt").write_text("0.7\n0.1\n")
+    result = matcher(facequal, "s.txt", "--pairs", "pairs.csv")
+    assert (result["mated"], result["non_mated"], result["auc"]) == (1, 1, 1)
+
+
+@pytest.mark.parametrize(
+    ("layout", "titles"),
+    [
+        ("ofiq", "HeadPoseYaw;HeadPoseYaw.scalar"),
+        ("ofiq-1.1", "HeadPoseYawFrontal.native;HeadPoseYawFrontal.scalar"),
+        ("ofiq-1.2", "HeadPoseYawFrontal.native;HeadPoseYawFrontal.mapped"),
+    ],
+)
+def test_each_ofiq_layout_is_written_and_read(facequal, layout, titles):
+    photos = [PORTRAITS / "hopper.jpg", PORTRAITS / "no_face.jpg"]
+    facequal("score", *photos, "--elements", "HeadPoseYaw", "--format", layout, "-o", "o.csv")
+    assert Path("o.csv").read_text().startswith(f"Filename;{titles};assessment_time_in_ms;\n")
+    Path("p.toml").write_text("[limits]\nHeadPoseYaw = { min = -5, max = 5 }")
+    done = facequal("check", "--vectors", "o.csv", "--profile", "p.toml", "--format", "csv")
+    judged = [(row["verdict"], row["HeadPoseYaw.scalar"]) for row in read_rows(done.out)]
+    assert judged == [("accept", "100"), ("reject", "")]
+
+
+def test_ofiqs_own_scales_are_not_judged_on_ours(facequal):
+    Path("o.csv").write_text("Filename;Sharpness;Sharpness.scalar;\na.jpg;-19.5;3\n")
+    Path("p.toml").write_text("[limits]\nSharpness = { min = 0.3 }")
+    done = facequal("check", "--vectors", "o.csv", "--profile", "p.toml")
+    assert done.status == 2 and "Sharpness is not on our scale" in done.err
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "check --vectors vectors.csv",
+        "score vectors.csv",
+        "evaluate fairness vectors.csv --groups vectors.csv --by status",
+        "evaluate matcher scores.csv",
+        "match templates.npz --pairs scores.csv -o out.csv",
+    ],
+)
+def test_tables_from_a_later_release_are_refused(facequal, command):
+    released = FIXTURES / "released" / "0.1.0"
+    shutil.copy(released / "templates.npz", ".")
+    for name in ("vectors.csv", "scores.csv"):
+        pl.read_csv(released / name).with_columns(version=99).write_csv(name)
+    done = facequal(*command.split())
+    assert done.status == 2 and "later release" in done.err
+
+
+def test_zero_and_one_pixels_are_amounts(facequal):
+    Path("v.csv").write_text("path,Defocus,EyesOpen\na,0.5,0.01\nb,1.25,0.09\nc,0,0.02\n")
+    Path("t.csv").write_text("path,Defocus,EyesOpen,set\na,0,0,x\nb,1,1,y\nc,0,0,x\n")
+    command = ["evaluate", "elements", "v.csv", "--truth", "t.csv", "--json"]
+    result = json.loads(facequal(*command, "--by", "set").out)
+    assert result["elements"]["Defocus"]["mae"] == 0.25
+    assert result["elements"]["EyesOpen"]["auc"] == 1
+    assert result["classes"]["x"]["EyesOpen"]["confusion"] == [[2, 0], [0, 0]]
+    as_classes = json.loads(facequal(*command, "--map", "Defocus=Defocus:1").out)
+    assert as_classes["elements"]["Defocus"]["auc"] == 1
