@@ -6,7 +6,7 @@ import numpy as np
 
 from qualitylib import Assessor
 from qualitylib.core.arrays import Array
-from qualitylib.images.decode import ImageSource
+from qualitylib.images.sources import ImageSource
 from qualitylib.io.vectors import to_row
 from training.datasets import Row, parallel, rows
 

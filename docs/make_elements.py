@@ -21,7 +21,10 @@ def page() -> str:
         lines += [f"## {family}\n", "| Name | Unit | Better | Scalar | ISO | Meaning |"]
         lines.append("|" + " --- |" * 6)
         for each in members:
-            iso, scalar = f"0x{each.iso_id:X}" if each.iso_id else "", "yes" if each.mapping else ""
+            iso, scalar = (
+                f"0x{each.iso_id:X}" if each.iso_id else "",
+                "yes" if each.has_scalar else "",
+            )
             cells = [f"`{each.name}`", each.unit, each.direction, scalar, iso, each.meaning]
             lines.append(f"| {' | '.join(cells)} |")
         lines.append("")

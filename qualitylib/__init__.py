@@ -13,25 +13,28 @@ if TYPE_CHECKING:
     from qualitylib.assessment.assessor import assess as assess
     from qualitylib.assessment.assessor import scalar_quality as scalar_quality
     from qualitylib.assessment.assessor import vector_quality as vector_quality
+    from qualitylib.assessment.checking import check as check
+    from qualitylib.assessment.prediction import predict_score as predict_score
     from qualitylib.assessment.results import Assessment as Assessment
-    from qualitylib.assessment.results import Measurement as Measurement
-    from qualitylib.compliance.verdict import check as check
+    from qualitylib.elements.declaration import Measurement as Measurement
     from qualitylib.core.enums import Status as Status
     from qualitylib.core.errors import ImageError as ImageError
     from qualitylib.core.errors import InputError as InputError
-    from qualitylib.elements import ELEMENTS as ELEMENTS
+    from qualitylib.elements.registry import ELEMENTS as ELEMENTS
     from qualitylib.predictor.pair import Predictor as Predictor
-    from qualitylib.predictor.pair import predict_score as predict_score
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
     from qualitylib.predictor.training import train_predictor as train_predictor
+
+__version__ = "0.2.0.dev0"
 
 # Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
 _EXPORTS = {
     "assessment.assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
-    "compliance.verdict": ("check",),
-    "elements": ("ELEMENTS",),
+    "assessment.checking": ("check",),
+    "elements.registry": ("ELEMENTS",),
     "core.errors": ("ImageError", "InputError"),
-    "predictor.pair": ("Predictor", "predict_score"),
+    "predictor.pair": ("Predictor",),
+    "assessment.prediction": ("predict_score",),
     "predictor.scalar": ("ScalarModel",),
     "predictor.training": ("train_predictor",),
     "assessment.results": ("Assessment", "Measurement", "Status"),

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 
 from qualitylib import ELEMENTS, Assessor
+from qualitylib.assessment.unified import head_features
 from qualitylib.core.arrays import Array
 from qualitylib.degradation.kinds import Original, degrade
 from qualitylib.elements import VERSION
-from qualitylib.elements.unified import head_features
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.images.decode import load_image
 from training.composites import cutouts, spread

@@ -8,7 +8,8 @@ import numpy as np
 from sklearn.linear_model import Ridge
 
 from qualitylib.core.arrays import Array
-from qualitylib.elements import ELEMENTS, VERSION
+from qualitylib.elements import VERSION
+from qualitylib.elements.registry import ELEMENTS
 from qualitylib.evaluation.comparisons import Comparisons, joined
 from qualitylib.evaluation.statistics import codes
 from qualitylib.models import FOLDER

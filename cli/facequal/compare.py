@@ -8,7 +8,6 @@ from typer import Argument
 from facequal import options
 from facequal.matcher_options import MatcherChoice, Texture, Threshold
 from facequal.reporting import print_json
-from facequal.running import faces_of
 from facequal.terminal import safe
 
 
@@ -27,7 +26,7 @@ def compare(
     from qualitylib.matching.decision import compare_faces
 
     assessor, files = Assessor(subject=subject), (first, second)
-    faces = [faces_of(assessor, file)[0] for file in files]
+    faces = [assessor.main_face(file) for file in files]
     result = compare_faces(faces[0], faces[1], choice.load(), threshold, texture=texture)
     images: list[dict[str, Any]] = [
         {
@@ -57,4 +56,6 @@ def compare(
         if image["faces"] > 1:
             which = "largest" if subject == "largest" else "most central"
             print(f"{safe(image['path'])} has {image['faces']} faces: the {which} was compared.")
-        print(f"{safe(image['path'])}: quality {image['quality']}. {held_down(image['defects'])}")
+        print(
+            f"{safe(image['path'])}: quality {image['quality']}. {held_down(image['defects'].items())}"
+        )

@@ -9,14 +9,14 @@ from facequal import options
 
 def elements(as_json: options.Json = False) -> None:
     """List every element with its unit, direction and meaning."""
-    from qualitylib.elements import ELEMENTS
+    from qualitylib.elements.registry import available_elements
 
+    known = available_elements().values()
     if as_json:
-        keys = ("name", "family", "unit", "direction", "meaning", "iso_id")
-        print(json.dumps([{key: getattr(e, key) for key in keys} for e in ELEMENTS.values()]))
+        print(json.dumps([element.to_dict() for element in known]))
         return
     print("The direction is that of the native value. A scalar is 0-100 and better when higher.")
-    for family, members in groupby(ELEMENTS.values(), lambda element: element.family):
+    for family, members in groupby(known, lambda element: element.family):
         print(f"\n{family}")
         for element in members:
             print(f"  {element.name} ({element.unit}; better: {element.direction})")

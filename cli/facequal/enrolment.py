@@ -8,17 +8,20 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
+from facequal.batch_options import BatchArguments, with_standard_input
 from facequal.matcher_options import MatcherChoice
-from facequal.running import Running, note_skipped
 from facequal.terminal import note
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.batch.enrolling import Enrolling
+from qualitylib.batch.journal import journal_beside
+from qualitylib.batch.running import run_batch
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import NO_FACE_REASON, InputError
 from qualitylib.core.locations import location
-from qualitylib.face.analysis import Subject
-from qualitylib.io.inputs import Input, Inputs
+from qualitylib.face.finding import MainFace
+from qualitylib.io.inputs import Input
 from qualitylib.io.joining import Key, join, keys_of
+from qualitylib.io.listing import Inputs
 from qualitylib.io.pairs import MATED, pair_images, read_pairs
 from qualitylib.matching.templates import Templates, check_same_matcher
 
@@ -32,9 +35,9 @@ class Enrolment:
         self,
         sources: Sequence[str],
         choice: MatcherChoice,
-        subject: Subject,
+        subject: MainFace,
         texture: bool,
-        running: Running,
+        running: BatchArguments,
     ) -> None:
         self._made = {s: Templates.load(location(s)) for s in sources if s.lower().endswith(".npz")}
         if texture and (bare := [s for s, stored in self._made.items() if stored.skins is None]):
@@ -44,8 +47,7 @@ class Enrolment:
         self._inputs = {}
         for source in dict.fromkeys(sources):
             if source not in self._made:
-                inputs = Inputs([source])
-                note_skipped(inputs)
+                inputs = Inputs(with_standard_input([source]))
                 self._inputs[source] = list(inputs)
         names = [templates.matcher for templates in self._made.values()]
         if self._inputs or choice.matcher:
@@ -96,8 +98,10 @@ class Enrolment:
         job, running = self._job, self._running
         running = replace(running, resume=running.resume and store is not None)
         settings = {"matcher": job.matcher.name, "subject": self._subject, "texture": job.with_skin}
-        with running.results(job, inputs, store, **settings) as records:
-            templates = Templates.gather(job.matcher, map(job.enrolled, records))
+        with run_batch(
+            job, inputs, running.options, store and journal_beside(store), settings
+        ) as records:
+            templates = Templates.gather(job.matcher, records)
             if store:
                 templates.save(store)
                 note(f"Wrote {store}.")

@@ -9,22 +9,24 @@ from typing import Any
 
 def with_groups(command: Any) -> Callable[..., None]:
     """Show Typer the fields of each dataclass parameter, and hand the command the instance."""
-    own = inspect.signature(command).parameters.values()
-    groups: dict[str, Any] = {
-        p.name: p.annotation for p in own if dataclasses.is_dataclass(p.annotation)
-    }
-    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
-    parameters = [p for p in own if p.name not in groups]
-    parameters += [p for each in fields.values() for p in each.values()]
+    groups: dict[str, Any] = {}
+    parameters = []
+    for parameter in inspect.signature(command).parameters.values():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[parameter.name] = parameter.annotation
+        else:
+            parameters.append(parameter)
+    for group in groups.values():
+        parameters.extend(inspect.signature(group).parameters.values())
 
     @functools.wraps(command)
     def run(**given: Any) -> None:
-        made = {
-            name: groups[name](**{f: given.pop(f) for f in each}) for name, each in fields.items()
-        }
-        command(**given, **made)
+        for name, group in groups.items():
+            values = {field.name: given.pop(field.name) for field in dataclasses.fields(group)}
+            given[name] = group(**values)
+        command(**given)
 
-    keywords = [p.replace(kind=inspect.Parameter.KEYWORD_ONLY) for p in parameters]
+    keywords = [each.replace(kind=inspect.Parameter.KEYWORD_ONLY) for each in parameters]
     run.__signature__ = inspect.Signature(keywords)  # type: ignore[attr-defined]
-    run.__annotations__ = {p.name: p.annotation for p in parameters}
+    run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run

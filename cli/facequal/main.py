@@ -1,11 +1,13 @@
 """The command tree, and the one place where errors become messages and exit statuses."""
 
 import io
+import logging
 import sys
 from typing import Annotated
 
 import typer
 
+import qualitylib
 from facequal import check, compare, degrade, elements, evaluate, match, predict, score, train
 from facequal.groups import with_groups
 from facequal.terminal import note
@@ -34,9 +36,7 @@ app.add_typer(evaluate.app, name="evaluate")
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"facequal {version('qualitylib')}")
+        print(f"facequal {qualitylib.__version__}")
         raise typer.Exit
 
 
@@ -59,11 +59,28 @@ def as_option(setting: Setting) -> str:
     return f"--{name} {setting.value}"
 
 
+class _Notes(logging.Handler):
+    """Shows what the library logs, such as skipped files and backups."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        given = record.args if isinstance(record.args, tuple) else ()
+        spelt = tuple(as_option(each) if isinstance(each, Setting) else each for each in given)
+        note(record.msg % spelt)
+
+
+_NOTES = _Notes()
+
+
 def main() -> None:
+    """Run the command. Exits with 1 if a file fails, and with 2 on wrong usage."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
+    logging.getLogger("qualitylib").addHandler(_NOTES)
     try:
         app(prog_name="facequal")
-    except (InputError, OSError) as error:
-        note(f"Error: {error.message(as_option) if isinstance(error, InputError) else error}")
-        sys.exit(1 if isinstance(error, ImageError | OSError) else 2)
+    except InputError as error:
+        note(f"Error: {error.message(as_option)}")
+        sys.exit(1 if isinstance(error, ImageError) else 2)
+    except OSError as error:
+        note(f"Error: {error}")
+        sys.exit(1)

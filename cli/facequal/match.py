@@ -10,8 +10,8 @@ import typer
 from typer import Argument, Option
 
 from facequal import options
+from facequal.batch_options import BatchArguments
 from facequal.matcher_options import MatcherChoice, Texture, Threshold
-from facequal.running import Running
 from facequal.terminal import note
 from qualitylib.core.errors import InputError
 from qualitylib.core.locations import location
@@ -29,7 +29,7 @@ def match(
         ),
     ],
     choice: MatcherChoice,
-    running: Running,
+    running: BatchArguments,
     output: Annotated[
         Path | None,
         Option(

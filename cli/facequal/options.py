@@ -7,18 +7,10 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from qualitylib.core.errors import InputError
-from qualitylib.core.locations import is_url, location
+from qualitylib.core.locations import location
 
 IMAGES = "Images, containers, folders (searched recursively), manifests, or - for standard input."
 Images = Annotated[list[str], Argument(metavar="INPUT...", help=IMAGES)]
-
-
-def local_folder(text: str) -> Path:
-    """For folders that worker processes write to."""
-    folder = location(text)
-    if is_url(folder) or folder.is_file():
-        raise InputError(f"{text} is not a local folder")
-    return folder
 
 
 Output = Annotated[
@@ -49,14 +41,17 @@ Key = Annotated[
 
 def assignments(texts: list[str] | None, option: str) -> dict[str, str]:
     """The values of an option that is given as NAME=VALUE, any number of times."""
-    pairs = [text.partition("=") for text in texts or ()]
-    for name, sign, value in pairs:
+    assigned = {}
+    for text in texts or ():
+        name, sign, value = text.partition("=")
         if not sign:
-            raise InputError(f"{option} takes NAME=VALUE, not {name + value!r}")
-    return {name.strip(): value.strip() for name, _, value in pairs}
+            raise InputError(f"{option} takes NAME=VALUE, not {text!r}")
+        assigned[name.strip()] = value.strip()
+    return assigned
 
 
 def numbers(text: str, option: str) -> list[float]:
+    """The finite numbers of an option that is given as X,Y."""
     try:
         values = [float(part) for part in text.split(",")]
     except ValueError:
@@ -67,4 +62,5 @@ def numbers(text: str, option: str) -> list[float]:
 
 
 def names(text: str | None) -> list[str]:
+    """The names of an option that is given as A,B."""
     return [name.strip() for name in text.split(",")] if text else []

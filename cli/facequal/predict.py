@@ -65,12 +65,11 @@ def _one_pair(
     subject: options.Subject,
     as_json: bool,
 ) -> None:
-    from facequal.running import faces_of
     from qualitylib import ELEMENTS, Assessor
-    from qualitylib.predictor.pair import predict_score
+    from qualitylib.assessment.prediction import predict_score
 
     assessor = Assessor(subject=subject)
-    first, second = (assessor.assess_faces(faces_of(assessor, file)[:1])[0] for file in files)
+    first, second = (assessor.assess_faces([assessor.main_face(file)])[0] for file in files)
     result = predict_score(first, second, predictor, threshold)
     if as_json:
         print_json(result)

@@ -1,43 +1,30 @@
 """facequal score"""
 
+import os
 import sys
-from collections import Counter
-from collections.abc import Iterator
-from enum import StrEnum
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Option
 
 from facequal import options
-from facequal.running import Running, note_skipped, prepare_folder
+from facequal.batch_options import BatchArguments, with_standard_input
 from facequal.terminal import note
+from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
-    from qualitylib.io.writing import Row
-
-
-class Format(StrEnum):
-    table = "table"
-    json = "json"
-    csv = "csv"
-    ofiq = "ofiq"
-    ofiq_1_1 = "ofiq-1.1"
-    ofiq_1_2 = "ofiq-1.2"
-
-
-_SUFFIXES = {"json": (".jsonl", ".ndjson", ".json"), "table": ()}
+    from qualitylib.assessment.results import Assessment
+    from qualitylib.io.inputs import Input
 
 
 def score(
     arguments: options.Images,
-    running: Running,
+    batch: BatchArguments,
     output: options.Output = None,
     layout: Annotated[
-        Format | None,
+        Literal["table", "json", "csv", "ofiq", "ofiq-1.1", "ofiq-1.2"] | None,
         Option(
             "--format", help="json is one object a line. [default: table for one image, or csv]"
         ),
@@ -47,16 +34,14 @@ def score(
     elements: Annotated[
         str | None, Option(metavar="A,B", help="Measure only these (see `facequal elements`).")
     ] = None,
+    landmarks: Annotated[
+        bool, Option("--landmarks", help="Add the eye centres, nose tip, mouth corners and chin.")
+    ] = False,
     min_confidence: Annotated[
         float, Option(min=0, max=1, metavar="C", help="Count only faces at least this certain.")
     ] = 0.5,
     overlay: Annotated[
-        Path | None,
-        Option(
-            metavar="DIR",
-            parser=options.local_folder,
-            help="Draw boxes, landmarks, pose and regions here.",
-        ),
+        str | None, Option(metavar="DIR", help="Draw boxes, landmarks, pose and regions here.")
     ] = None,
     model: Annotated[
         Path | None, Option(help="Your own unified score, from `facequal train --scalar`.")
@@ -66,54 +51,56 @@ def score(
 
     Exits with 1 if a file could not be read, and with 2 on wrong usage.
     """
-    from facequal.vector_view import write_grouped
+    from facequal.vector_view import show_vector
     from qualitylib.assessment.assessor import Assessor
-    from qualitylib.batch.scoring import Scoring
-    from qualitylib.io import vectors, writing
-    from qualitylib.io.inputs import Inputs
     from qualitylib.predictor.scalar import ScalarModel
+    from qualitylib.workflows.score import score as score_images
 
-    names = None if elements is None else elements.split(",")
-    assessor = Assessor(names, subject, min_confidence, ScalarModel.load(model) if model else None)
+    if output and layout == "table":
+        raise InputError(f"--format table does not go with -o {output}")
+    assessor = Assessor(
+        None if elements is None else elements.split(","),
+        subject,
+        min_confidence,
+        ScalarModel.load(model) if model else None,
+        landmarks=landmarks,
+    )
+    inputs = with_standard_input(arguments)
+    for_people = layout == "table" or (not layout and not output and _is_one_image(inputs))
+    summary = score_images(
+        inputs,
+        None if for_people else output or sys.stdout,
+        format=None if layout == "table" else layout,
+        assessor=assessor,
+        all_faces=all_faces,
+        overlay=overlay,
+        batch=batch.options,
+        on_result=show_vector if for_people else _note_error,
+    )
     if output:
-        marks = ["Filename"] if str(layout).startswith("ofiq") else list(vectors.LEADING_COLUMNS)
-        writing.check_table_target(output, marks, arguments)
-        if layout and output.suffix.lower() not in _SUFFIXES.get(layout, (".csv",)):
-            raise InputError(f"--format {layout} does not go with -o {output}")
-    inputs = Inputs(arguments)
-    note_skipped(inputs)
-    if overlay:
-        overlay = prepare_folder(overlay, arguments)
-    writers: dict[Format, writing.Writer] = {
-        Format.table: write_grouped,
-        Format.json: writing.write_json_lines,
-        Format.csv: writing.write_csv,
-        Format.ofiq: vectors.write_ofiq,
-        Format.ofiq_1_1: partial(vectors.write_ofiq, release="1.1"),
-        Format.ofiq_1_2: partial(vectors.write_ofiq, release="1.2"),
-    }
-    writer = writers[layout or (Format.table if inputs.is_one_image else Format.csv)]
-    counts: Counter[object] = Counter()
+        note(f"Wrote {output}.")
+    if output or summary.images > 1:
+        statuses = ", ".join(f"{count:,} {status}" for status, count in summary.statuses.items())
+        note(f"Scored {summary.images:,} images: {statuses}.")
+    raise typer.Exit(1 if Status.ERROR in summary.statuses else 0)
 
-    def rows(results: Iterator[list["Row"]]) -> Iterator["Row"]:
-        for found in results:
-            counts[found[0]["status"]] += 1
-            if found[0]["status"] == "error" and (output or writer is not write_grouped):
-                note(f"{found[0]['path']}: {found[0]['reason']}")
-            yield from found
 
-    columns, job = vectors.vector_columns(assessor.elements), Scoring(assessor, all_faces, overlay)
-    settings = {"elements": list(columns), "model": assessor.version, "subject": subject}
-    options_given = {"min-confidence": min_confidence, "all-faces": all_faces, "overlay": overlay}
-    with running.results(
-        job, inputs, output, format=layout, **settings, **options_given
-    ) as results:
-        if output:
-            writing.save_rows(output, columns, rows(results), writer if layout else None)
-            note(f"Wrote {output}.")
-        else:
-            writer(sys.stdout, columns, rows(results))
-    if output or counts.total() > 1:
-        statuses = ", ".join(f"{count:,} {status}" for status, count in counts.items())
-        note(f"Scored {counts.total():,} images: {statuses}.")
-    raise typer.Exit(1 if counts["error"] else 0)
+def _is_one_image(inputs: "list[str | Input]") -> bool:
+    """A folder or a list gives rows, however few images it holds."""
+    from qualitylib.core.locations import is_url
+    from qualitylib.io.inputs import IMAGE_SUFFIXES, suffix_of
+    from qualitylib.io.manifests import MANIFEST_SUFFIXES
+
+    if len(inputs) != 1:
+        return False
+    (given,) = inputs
+    if not isinstance(given, str):
+        return isinstance(given.source, bytes)
+    if is_url(given):
+        return suffix_of(given) in IMAGE_SUFFIXES
+    return not os.path.isdir(given) and suffix_of(given) not in MANIFEST_SUFFIXES
+
+
+def _note_error(result: "Assessment") -> None:
+    if result.status is Status.ERROR:
+        note(f"{result.path}: {result.reason}")

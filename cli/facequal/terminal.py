@@ -14,6 +14,7 @@ def safe(text: object) -> str:
 
 
 def note(text: str) -> None:
+    """Tell the person at the terminal, apart from the output."""
     print(safe(text), file=sys.stderr)
 
 

@@ -1,47 +1,55 @@
 """A quality vector as a grouped table for people."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import groupby
-from typing import TextIO
+from collections.abc import Iterable, Iterator
 
 from facequal.terminal import safe, show_table
-from qualitylib.elements import ELEMENTS
-from qualitylib.io.vectors import unmeasured_reasons
-from qualitylib.io.writing import Columns, Row
+from qualitylib.assessment.results import Assessment, Limiting
+from qualitylib.core.enums import Status
+from qualitylib.core.text import printable
+from qualitylib.elements.declaration import format_native
+from qualitylib.elements.unified import UNIFIED
 
 
-def write_grouped(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
-    for place, row in enumerate(rows):
-        title = "\n" * bool(place) + safe(row["path"])
-        if row["status"] != "ok":
-            print(f"{title}: {row['status']}: {safe(row['reason'])}", file=stream)
-            continue
-        boxes = str(row["boxes"]).split(";")
-        left, top, width, height = boxes[int(row["face"] or 0)].split()
-        which = f"face {row['face']} of {len(boxes)} found" if len(boxes) > 1 else "one face"
-        print(f"{title}: {which}, {width} × {height} pixels at ({left}, {top})\n", file=stream)
-        show_table(["Element", "Value", "Unit", "Quality", ""], _lines(columns, row), right=(1, 3))
-        print(
-            "\nQuality runs from 0 to 100 (best); `facequal elements` explains each.", file=stream
-        )
-        if (overall := row.get("UnifiedQualityScore.scalar")) is not None:
-            costs = dict(each.rsplit(" ", 1) for each in str(row["limiting"]).split(";") if each)
-            print(f"The unified score is {overall}. {held_down(costs)}", file=stream)
-        for name, why in unmeasured_reasons(row).items():
-            print(f"{name} was not measured: {why}.", file=stream)
+def show_vector(result: Assessment) -> None:
+    """Print one face's values, what holds its unified score down, and what is missing."""
+    title = safe(printable(result.path))
+    if result.status is not Status.OK:
+        print(f"{title}: {result.status}: {safe(result.reason)}")
+        return
+    if result.index:
+        print()
+    box = result.boxes[result.index]
+    count = len(result.boxes)
+    which = f"face {result.index} of {count} found" if count > 1 else "one face"
+    print(f"{title}: {which}, {box.width} × {box.height} pixels at ({box.left}, {box.top})\n")
+    show_table(["Element", "Value", "Unit", "Quality", ""], _lines(result), right=(1, 3))
+    print("\nQuality runs from 0 to 100 (best); `facequal elements` explains each.")
+    if UNIFIED.name in result and result[UNIFIED.name].scalar is not None:
+        print(f"The unified score is {result[UNIFIED.name].scalar}. {held_down(result.limiting)}")
+    for reason, names in result.unmeasured.items():
+        verb = "was" if len(names) == 1 else "were"
+        print(f"{', '.join(names)} {verb} not measured: {safe(reason)}.")
 
 
-def _lines(columns: Columns, row: Row) -> Iterator[list[str]]:
-    chosen = (element for name, element in ELEMENTS.items() if name in columns)
-    for family, elements in groupby(chosen, lambda element: element.family):
+def _lines(result: Assessment) -> Iterator[list[str]]:
+    families: dict[str, list[list[str]]] = {}
+    for measurement, element in zip(result.measurements, result.elements, strict=True):
+        native = measurement.native
+        line = [f"  {measurement.name}", "–", element.unit, "", ""]
+        if native is not None:
+            line[1] = format_native(native, element.unit)
+        if measurement.scalar is not None:
+            line[3:] = [str(measurement.scalar), "■" * round(measurement.scalar / 10)]
+        families.setdefault(element.family, []).append(line)
+    for name, point in result.landmarks:
+        place = "–" if point is None else f"{point[0]:.1f}, {point[1]:.1f}"
+        families.setdefault("Landmarks", []).append([f"  {name}", place, "pixels", "", ""])
+    for family, lines in families.items():
         yield [family]
-        for element in elements:
-            native, scalar = row[element.name], row.get(f"{element.name}.scalar")
-            value = "–" if native is None else element.format(float(native))
-            bar = ["", ""] if scalar is None else [str(scalar), "■" * round(int(scalar) / 10)]
-            yield [f"  {element.name}", value, element.unit, *bar]
+        yield from lines
 
 
-def held_down(points: Mapping[str, object]) -> str:
-    named = ", ".join(f"{name} ({cost} points)" for name, cost in points.items())
+def held_down(limiting: Iterable[Limiting]) -> str:
+    """A sentence on what costs the unified score most."""
+    named = ", ".join(f"{name} ({points} points)" for name, points in limiting)
     return f"Held down by {named}." if named else "No element holds it down much."

@@ -13,8 +13,13 @@ from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, transform, window_matrix
 
 Colour = tuple[int, int, int]
-_SUBJECT, _OTHER, _REGION, _WHITE = (40, 220, 90), (255, 170, 0), (0, 210, 255), (255, 255, 255)
-_BACKGROUND, _COVERED = (70, 110, 255), (255, 0, 0)
+
+_MAIN = (40, 220, 90)
+_OTHER = (255, 170, 0)
+_REGION = (0, 210, 255)
+_WHITE = (255, 255, 255)
+_BACKGROUND = (70, 110, 255)
+_COVERED = (255, 0, 0)
 _AXES = ((255, 60, 60), (60, 255, 60), (70, 120, 255))
 
 
@@ -30,7 +35,7 @@ def draw_overlay(faces: Sequence[Face], side: int | None = None) -> Array:
         with contextlib.suppress(UnmeasurableError):  # its box is still drawn
             _draw_face(canvas, view, face)
     for index, box in enumerate(faces[0].boxes):
-        colour = _OTHER if index else _SUBJECT
+        colour = _OTHER if index else _MAIN
         corners = transform(view, _rectangle(box.left, box.top, box.width, box.height))
         _line(canvas, corners, colour)
         place = (int(corners[0, 0]) + 3, max(int(corners[0, 1]) - 5, 14))
@@ -41,7 +46,8 @@ def draw_overlay(faces: Sequence[Face], side: int | None = None) -> Array:
 
 
 def _draw_face(canvas: Array, view: Array, face: Face) -> None:
-    aligned, marks = face.aligned, face.landmarks.transformed(view)
+    aligned = face.aligned
+    marks = face.landmarks.transformed(view)
     from_aligned = compose(view, invert(aligned.matrix))
     _tint(canvas, aligned.background, compose(from_aligned, invert(BACKGROUND_MATRIX)), _BACKGROUND)
     _tint(canvas, aligned.region & (face.visibility < 128), from_aligned, _COVERED)
@@ -59,7 +65,8 @@ def _draw_face(canvas: Array, view: Array, face: Face) -> None:
 
 
 def _rectangle(left: int, top: int, width: int, height: int) -> Array:
-    right, bottom = left + width, top + height
+    right = left + width
+    bottom = top + height
     return np.array([[left, top], [right, top], [right, bottom], [left, bottom]])
 
 

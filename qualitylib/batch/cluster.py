@@ -1,17 +1,18 @@
 """Workers of a Dask scheduler."""
 
+import contextlib
 import logging
 import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from contextlib import contextmanager, suppress
 from multiprocessing import TimeoutError as PoolTimeout
 from multiprocessing.pool import ThreadPool
 from typing import Any
 
-from qualitylib.batch.pool import Finished, Job, Workers, run_chunk
-from qualitylib.core.errors import InputError
+from qualitylib.batch.jobs import Finished, Job, run_chunk
+from qualitylib.batch.pool import CRASHED, TIMED_OUT, Pending, WorkerLostError
+from qualitylib.core.errors import InputError, Setting
 from qualitylib.elements import VERSION
 from qualitylib.io.inputs import Input
 
@@ -20,75 +21,96 @@ _ANSWER_SECONDS = 15
 _local = threading.local()
 
 
-@contextmanager
-def cluster_workers(address: str, timeout: float) -> Iterator[Workers]:
-    try:
-        import distributed
-    except ImportError as error:
-        raise InputError("--scheduler needs the extra qualitylib[cluster]") from error
-    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # our errors say it once
-    try:
-        client = distributed.Client(address, timeout=10, set_as_default=False)
-    except Exception as error:  # a wrong address or a stranger at it, in many types
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
-    try:
+class ClusterWorkers:
+    """The workers of the scheduler at `address`. A chunk may take `timeout` seconds.
+
+    Raises:
+        InputError: The scheduler cannot be reached, or has no workers.
+        ConnectionError: Later, when the scheduler or its last worker has gone.
+    """
+
+    def __init__(self, address: str, timeout: float) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise InputError(
+                Setting("scheduler"), " needs the extra qualitylib[cluster]"
+            ) from error
+        self._address = address
+        self._timeout = timeout
+        # Our own errors say once what Dask would log with tracebacks.
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        try:
+            self._client: Any = distributed.Client(address, timeout=10, set_as_default=False)
+        except Exception as error:  # a wrong address, or a stranger at it, in many types
+            raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from error
         deadline = time.monotonic() + timeout
-        while not (threads := _thread_count(client, address)):
+        while not (threads := self._thread_count()):
             if time.monotonic() > deadline:
+                self.close()
                 raise InputError(f"the scheduler at {address} has no workers")
             time.sleep(0.2)
+        self.count = threads
 
-        def submit(job: Job[Any], items: list[Input]) -> Any:
-            with _scheduler_errors(address):
-                return client.submit(_Task(job, items, timeout), pure=False)
+    def submit(self, job: Job[Any], items: list[Input]) -> Pending:
+        """Start a chunk, and give the function that waits for it."""
+        with self._connection_errors():
+            future = self._client.submit(_Task(job, items, self._timeout), pure=False)
+        return lambda: self._outcomes(future)
 
-        def wait(future: Any) -> None:
-            """Dask would wait for ever for a scheduler or for workers that have gone."""
-            last_seen = time.monotonic()
-            while not _is_done(future, address):
-                if _thread_count(client, address):
-                    last_seen = time.monotonic()
-                elif time.monotonic() > last_seen + timeout:
-                    raise ConnectionError(f"the scheduler at {address} has no workers left")
+    def close(self) -> None:
+        """Leave the scheduler, which drops the chunks that are left."""
+        with contextlib.suppress(Exception):  # a dead scheduler cannot be told
+            self._client.close(timeout=2)
 
-        yield Workers(submit, threads, distributed.KilledWorker, wait)
-    finally:
-        with suppress(Exception):  # a dead scheduler cannot be told
-            client.close(timeout=2)
+    def _outcomes(self, future: Any) -> list[Finished]:
+        import distributed
 
+        # Dask would wait for ever for a scheduler, or for workers, that have gone.
+        workers_last_seen = time.monotonic()
+        while True:
+            try:
+                return list(future.result(timeout=1))
+            except distributed.KilledWorker as error:
+                raise WorkerLostError(CRASHED) from error
+            except CancelledError as error:
+                raise self._no_answer() from error
+            except TimeoutError:
+                if self._thread_count():
+                    workers_last_seen = time.monotonic()
+            except (OSError, RuntimeError):
+                self._thread_count()  # says so, if the fault is the connection's
+                raise
+            if time.monotonic() > workers_last_seen + self._timeout:
+                raise ConnectionError(f"the scheduler at {self._address} has no workers left")
 
-@contextmanager
-def _scheduler_errors(address: str) -> Iterator[None]:
-    try:
-        yield
-    except Exception as error:  # Dask reports a lost connection with many types
-        raise ConnectionError(f"the scheduler at {address} no longer answers") from error
+    def _thread_count(self) -> int:
+        with self._connection_errors():
+            ask = self._client.scheduler.ncores
+            threads = self._client.sync(ask, callback_timeout=_ANSWER_SECONDS)
+        return int(sum(threads.values()))
 
-
-def _thread_count(client: Any, address: str) -> int:
-    with _scheduler_errors(address):
-        workers = client.sync(client.scheduler.ncores, callback_timeout=_ANSWER_SECONDS)
-    return int(sum(workers.values()))
-
-
-def _is_done(future: Any, address: str) -> bool:
-    with _scheduler_errors(address):
+    @contextlib.contextmanager
+    def _connection_errors(self) -> Iterator[None]:
         try:
-            future.exception(timeout=1)
-        except TimeoutError:
-            return False
-        if future.cancelled():
-            raise CancelledError
-    return True
+            yield
+        except Exception as error:  # Dask reports a lost connection with many types
+            raise self._no_answer() from error
+
+    def _no_answer(self) -> ConnectionError:
+        return ConnectionError(f"the scheduler at {self._address} no longer answers")
 
 
 class _Task:
     """A chunk as one object, so that Dask does not search its inputs for further tasks."""
 
     def __init__(self, job: Job[Any], items: list[Input], timeout: float) -> None:
-        self._work, self._timeout, self._version = (job, items), timeout, VERSION
+        self._job = job
+        self._items = items
+        self._timeout = timeout
+        self._version = VERSION
 
-    def __call__(self) -> list[Finished[Any]]:
+    def __call__(self) -> list[Finished]:
         import cv2
 
         if self._version != VERSION:
@@ -99,8 +121,9 @@ class _Task:
         # The worker may serve others too, so a hung chunk costs it a thread and not its life.
         if not hasattr(_local, "runner"):
             _local.runner = ThreadPool(1)
+        running = _local.runner.apply_async(run_chunk, (self._job, self._items))
         try:
-            return list(_local.runner.apply_async(run_chunk, self._work).get(self._timeout))
+            return list(running.get(self._timeout))
         except PoolTimeout as error:
             del _local.runner
-            raise TimeoutError from error
+            raise WorkerLostError(TIMED_OUT) from error

@@ -1,22 +1,48 @@
-"""The job behind `facequal degrade`: one input to its damaged copies and their labels."""
+"""The job that makes one image's damaged copies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from qualitylib.batch.jobs import Record
 from qualitylib.core.arrays import Array
-from qualitylib.core.files import derived_name, save_png
-from qualitylib.core.text import printable
+from qualitylib.core.errors import InputError
 from qualitylib.degradation.kinds import KINDS, Original, degrade
-from qualitylib.face.zones import ZONES
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
-from qualitylib.io.writing import Columns, Row
+from qualitylib.io.pictures import derived_name, save_png
+
+
+@dataclass(frozen=True)
+class DamagedCopy:
+    """One PNG, and what was done to it.
+
+    Attributes:
+        path: Its name within the folder of copies.
+        kind: Of the damage.
+        level: In that kind's unit.
+        truth: The native values that follow from the damage, by element.
+    """
+
+    path: str
+    kind: str
+    level: float
+    truth: Mapping[str, float]
+
+
+@dataclass(frozen=True)
+class DegradedImage:
+    """One original's `copies`, or the `failure` that left it without any."""
+
+    path: str
+    subject: str
+    copies: tuple[DamagedCopy, ...]
+    failure: str = ""
 
 
 @dataclass(frozen=True)
 class Degrading:
-    """Write a PNG into `folder` for each kind and level in `levels`, and return their labels."""
+    """Writes a PNG into `folder` for each kind and level in `levels`."""
 
     levels: Mapping[str, Sequence[float]]
     folder: Path
@@ -24,43 +50,32 @@ class Degrading:
     cutouts: Sequence[Array] = ()
     worn: str = ""
 
-    @property
-    def columns(self) -> Columns:
-        """The columns of the labels, with their types."""
-        elements = [element for name in self.levels if (element := KINDS[name].element)]
-        if "occlusion" in self.levels:
-            elements.extend(ZONES)
-        texts = dict.fromkeys(["path", "source", "subject", "kind"], str)
-        numbers = dict.fromkeys(["level", *elements], float)
-        return texts | numbers
-
-    def __call__(self, item: Input) -> list[Row] | str:
+    def run(self, item: Input) -> Record:
+        """Write an image's copies."""
         original = Original(load_image(item.source), self.cutouts, self.worn)
         if any(KINDS[kind].needs_face for kind in self.levels):
             _ = original.face  # fail before any copy is written
-        return [
+        copies = [
             self._write_copy(item, original, kind, level)
             for kind, levels in self.levels.items()
             for level in levels
         ]
+        return asdict(DegradedImage(item.path, item.subject, tuple(copies)))
 
-    def _write_copy(self, item: Input, original: Original, kind: str, level: float) -> Row:
-        """Write one copy. Its pixels are freed on return, before the next is made."""
+    def _write_copy(self, item: Input, original: Original, kind: str, level: float) -> DamagedCopy:
+        """Its pixels are freed on return, before the next copy is made."""
         stem = derived_name(item.path)
         damaged = degrade(original, kind, level, [self.seed, *stem.encode()])
         name = f"{stem}.{kind}_{level:g}.png"
         save_png(damaged.rgb, self.folder / name)
-        source = printable(item.path)
         truth = {element: round(value, 6) for element, value in damaged.truth.items()}
-        return {
-            "path": name,
-            "source": source,
-            "subject": item.subject or source,
-            "kind": kind,
-            "level": level,
-            **truth,
-        }
+        return DamagedCopy(name, kind, level, truth)
 
-    def failed(self, item: Input, reason: str) -> str:
-        """The message for an input that could not be degraded."""
-        return f"{item.path}: {reason}"
+    def failed(self, item: Input, error: InputError) -> Record:
+        """An image without copies."""
+        return asdict(DegradedImage(item.path, item.subject, (), str(error)))
+
+    def result(self, record: Record) -> DegradedImage:
+        """The image with its copies."""
+        copies = tuple(DamagedCopy(**copy) for copy in record["copies"])
+        return DegradedImage(record["path"], record["subject"], copies, record["failure"])

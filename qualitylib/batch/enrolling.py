@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from qualitylib.assessment.assessor import Assessor
-from qualitylib.core.errors import NO_FACE_REASON
+from qualitylib.core.errors import NO_FACE_REASON, InputError
 from qualitylib.core.text import printable
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
@@ -26,13 +26,13 @@ class Enrolling:
     matcher: Matcher
     with_skin: bool = False
 
-    def __call__(self, item: Input) -> Record:
+    def run(self, item: Input) -> Record:
         picture = load_image(item.source)
         digest = {"digest": pixel_digest(picture.rgb)}
         if not (faces := self.assessor.faces(picture.rgb)):
-            return self.failed(item, NO_FACE_REASON) | digest
+            return self._record(item, NO_FACE_REASON) | digest
         record = (
-            self.failed(item, "") | digest | {"vector": self.matcher.template(faces[0]).tolist()}
+            self._record(item, "") | digest | {"vector": self.matcher.template(faces[0]).tolist()}
         )
         if self.with_skin:
             skin = skin_of(faces[0])
@@ -40,11 +40,14 @@ class Enrolling:
             record["skin"] = base64.b64encode(levels).decode(), skin.rotation.tolist(), skin.fault
         return record
 
-    def failed(self, item: Input, reason: str) -> Record:
+    def failed(self, item: Input, error: InputError) -> Record:
+        return self._record(item, str(error))
+
+    def _record(self, item: Input, reason: str) -> Record:
         texts = {"path": item.path, "subject": item.subject, "failure": reason}
         return {name: printable(text) for name, text in texts.items()}
 
-    def enrolled(self, record: Record) -> Enrolled:
+    def result(self, record: Record) -> Enrolled:
         levels, rotation, fault = record.get("skin", ("", np.eye(3), record["failure"]))
         found = (
             np.frombuffer(base64.b64decode(levels), np.int8).reshape(texture.SHAPE)

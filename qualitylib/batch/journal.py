@@ -9,47 +9,82 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from qualitylib.batch.parts import stamp
-from qualitylib.batch.pool import Finished
-from qualitylib.core.errors import InputError
+import numpy as np
+
+from qualitylib.batch.jobs import Finished
+from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.locations import is_url
 from qualitylib.io.inputs import Input
 
 FORMAT = 2
+_START = b'{"journal"'
+
+
+def journal_beside(output: Path) -> Path:
+    """OUTPUT.part, which for a remote output lies in the working folder."""
+    name = f"{output.name}.part"
+    return Path(name) if is_url(output) else output.with_name(name)
 
 
 def fingerprint(inputs: Iterable[Input]) -> str:
+    """A digest of the inputs' names and subjects, and of the content of those in memory."""
     digest = hashlib.sha256()
     for item in inputs:
-        digest.update(
-            os.fsencode(f"{item.path}\0{item.subject}\0") + os.fsencode(item.source) + b"\0"
-        )
+        digest.update(os.fsencode(f"{item.path}\0{item.subject}\0"))
+        if isinstance(item.source, str | bytes):
+            digest.update(os.fsencode(item.source))
+        else:
+            digest.update(np.asarray(item.source).tobytes())
+        digest.update(b"\0")
     return digest.hexdigest()
 
 
 class Journal:
-    """OUTPUT.part: the run's settings, then a line for each finished input.
+    """A private file of JSON lines: the run's settings, then one for each finished input.
 
-    A line holds the input's place, the stamp of its file, and its results. A later line for the
-    same place replaces an earlier one.
+    A line holds the input's place, the stamp of its file, and its records. A later line for the
+    same place replaces an earlier one. The length of a journal is the number of places.
+
+    Raises:
+        InputError: The file is no journal, is in use, holds a run that is not to be resumed, or
+            holds one with other settings.
     """
 
-    def __init__(self, output: Path, settings: Mapping[str, object], resume: bool) -> None:
-        name = f"{output.name}.part"
-        self.path = Path(name) if is_url(output) else output.with_name(name)
-        header = json.loads(
-            json.dumps({"journal": FORMAT, "output": output.name, **settings}, default=str)
-        )
-        descriptor = os.open(self.path, os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0), 0o600)
-        self._file = os.fdopen(descriptor, "r+b")
+    def __init__(self, path: Path, settings: Mapping[str, object], *, resume: bool) -> None:
+        self.path = path
+        self._line_starts = array("q")
+        flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_BINARY", 0)
+        self._file = os.fdopen(os.open(path, flags, 0o600), "r+b")
+        header = json.loads(json.dumps({"journal": FORMAT, **settings}, default=str))
         try:
-            self._starts = array("q")  # of each place's line
+            self._lock()
             self._recover(header, resume)
         except BaseException:
             self._file.close()
             raise
 
-    def _recover(self, header: dict[str, Any], resume: bool) -> None:
+    def __len__(self) -> int:
+        return len(self._line_starts)
+
+    def __getitem__(self, place: int) -> Finished:
+        self._file.seek(self._line_starts[place])
+        _, stamp, records = json.loads(self._file.readline())
+        return Finished(records, stamp)
+
+    def __setitem__(self, place: int, finished: Finished) -> None:
+        start = self._file.seek(0, os.SEEK_END)
+        self._write([place, finished.stamp, finished.records])
+        self._index(place, start)
+
+    def close(self, *, keep: bool) -> None:
+        """Close the file, and delete it unless the run may go on."""
+        try:
+            self._file.close()
+        finally:
+            if not keep:
+                self.path.unlink()
+
+    def _lock(self) -> None:
         if sys.platform != "win32":
             import fcntl
 
@@ -57,51 +92,36 @@ class Journal:
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError as error:
                 raise InputError(f"another run is writing {self.path}") from error
-        start = b'{"journal"'
-        if not start.startswith(self._file.read(len(start))):
+
+    def _recover(self, header: dict[str, Any], resume: bool) -> None:
+        if not _START.startswith(self._file.read(len(_START))):
             raise InputError(f"{self.path} is in the way, and is not the record of a run")
-        first, end = None, 0
-        for entry, line_end in self._entries():
-            if first is None:
-                first = entry
-            else:
-                self._index(entry[0], end)
+        lines = self._whole_lines()
+        stored_header, end = next(lines, (header, 0))
+        if stored_header["journal"] != FORMAT:
+            raise InputError(f"{self.path} is from another release: finish it there, or delete it")
+        for entry, line_end in lines:
+            self._index(entry[0], end)
             end = line_end
-        if not self._starts:
-            end = 0
-        elif not resume:
-            raise InputError(f"{self.path} holds an unfinished run: add --resume, or delete it")
-        elif first and (changed := [key for key in header if first.get(key) != header[key]]):
+        if not self._line_starts:
+            self._file.seek(0)
+            self._file.truncate()
+            self._write(header)
+            return
+        if not resume:
+            raise InputError(
+                f"{self.path} holds an unfinished run: add ",
+                Setting("resume", True),
+                ", or delete it",
+            )
+        if changed := [key for key in header if stored_header.get(key) != header[key]]:
             raise InputError(
                 f"cannot resume: the run in {self.path} had other {', '.join(changed)}"
             )
-        self._file.seek(end)
-        self._file.truncate()
-        if not end:
-            self._write(header)
+        self._file.truncate(end)
 
-    def _index(self, place: int, start: int) -> None:
-        self._starts[place : place + 1] = array("q", [start])
-
-    def _entry(self, place: int) -> Any:
-        self._file.seek(self._starts[place])
-        return json.loads(self._file.readline())
-
-    def outdated(self, inputs: Iterable[Input]) -> set[int]:
-        """The places of recorded inputs that failed, or whose file has changed since."""
-        places = set()
-        for place, item in zip(range(self.recorded), inputs, strict=False):
-            _, recorded_stamp, _ = self._entry(place)
-            if not recorded_stamp or recorded_stamp != stamp(item):
-                places.add(place)
-        return places
-
-    @property
-    def recorded(self) -> int:
-        return len(self._starts)
-
-    def _entries(self) -> Iterator[tuple[Any, int]]:
-        """Each whole line and where it ends; a stop may have cut the last one short."""
+    def _whole_lines(self) -> Iterator[tuple[Any, int]]:
+        """Each entry and where it ends. A stop may have cut the last line short."""
         self._file.seek(0)
         end = 0
         for line in self._file:
@@ -114,20 +134,12 @@ class Journal:
             end += len(line)
             yield entry, end
 
-    def add(self, place: int, finished: Finished[Any]) -> None:
-        self._index(place, self._file.seek(0, os.SEEK_END))
-        self._write([place, finished.stamp, finished.results])
+    def _index(self, place: int, start: int) -> None:
+        if place < len(self):
+            self._line_starts[place] = start
+        else:
+            self._line_starts.append(start)
 
     def _write(self, entry: object) -> None:
         self._file.write(json.dumps(entry, separators=(",", ":")).encode() + b"\n")
         self._file.flush()
-
-    def results(self) -> Iterator[Any]:
-        return (self._entry(place)[2] for place in range(self.recorded))
-
-    def close(self, *, finished: bool) -> None:
-        try:
-            self._file.close()
-        finally:
-            if finished:
-                self.path.unlink()

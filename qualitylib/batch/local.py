@@ -1,46 +1,91 @@
 """Worker processes on this machine."""
 
-import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+import time
 from typing import Any
 
-from qualitylib.batch.pool import Workers, run_chunk
+from qualitylib.batch.jobs import Finished, Job, run_chunk
+from qualitylib.batch.pool import CRASHED, TIMED_OUT, Pending, WorkerLostError
+from qualitylib.io.inputs import Input
+
+# A batch uses the cores through its processes.
+_ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
 
 
 def available_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """The cores that this process may use, within a container's limit too."""
+    import loky
+
+    return int(loky.cpu_count())
 
 
-@contextmanager
-def local_workers(count: int, timeout: float) -> Iterator[Workers]:
-    from pebble import ProcessExpired, ProcessPool
+class LocalWorkers:
+    """`count` processes, which are replaced if one dies or takes over `timeout` seconds.
 
-    context: Any = multiprocessing.get_context("spawn")
-    pool = ProcessPool(count, initializer=_start_worker, context=context)
-    try:
-        yield Workers(
-            lambda *work: pool.schedule(run_chunk, list(work), timeout=timeout),
-            count,
-            ProcessExpired,
-        )
-    finally:
-        pool.stop()
-        pool.join()
+    loky starts them, because it neither runs the caller's script again nor needs a user's own
+    element to be importable: one from a notebook works too.
+    """
+
+    def __init__(self, count: int, timeout: float) -> None:
+        self.count = count
+        self._timeout = timeout
+        self._executor: Any = None
+
+    def submit(self, job: Job[Any], items: list[Input]) -> Pending:
+        """Start a chunk, and give the function that waits for it."""
+        import loky
+
+        try:
+            future = self._started().submit(run_chunk, job, items)
+        except loky.BrokenProcessPool:  # an earlier chunk's crash, which its own wait reports
+            self.close()
+            future = self._started().submit(run_chunk, job, items)
+        executor = self._executor
+
+        def wait() -> list[Finished]:
+            from loky.process_executor import ShutdownExecutorError
+
+            try:
+                # Chunks are awaited in order, so this one is running by now.
+                return list(future.result(self._timeout))
+            except (TimeoutError, loky.BrokenProcessPool, ShutdownExecutorError) as error:
+                if executor is self._executor:
+                    self.close()
+                cause = TIMED_OUT if isinstance(error, TimeoutError) else CRASHED
+                raise WorkerLostError(cause) from error
+
+        return wait
+
+    def close(self) -> None:
+        """Kill the processes."""
+        if self._executor is not None:
+            self._executor.shutdown(kill_workers=True)
+            self._executor = None
+
+    def _started(self) -> Any:
+        import loky
+
+        if self._executor is None:
+            self._executor = loky.ProcessPoolExecutor(
+                self.count, initializer=_start_worker, initargs=(os.getpid(),), env=_ONE_THREAD
+            )
+            try:
+                self._executor.submit(os.getpid).result()  # starting is not a file's time
+            except loky.BrokenProcessPool as error:
+                raise ChildProcessError(f"worker processes cannot start: {error}") from error
+        return self._executor
 
 
-def _start_worker() -> None:
-    import cv2
-
-    cv2.setNumThreads(1)
+def _start_worker(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 
 
-def _exit_with_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
+def _exit_with(parent: int) -> None:
+    """A killed command leaves no worker behind."""
+    if os.name == "posix":
+        while os.getppid() == parent:
+            time.sleep(1)
         os._exit(1)

@@ -1,59 +1,124 @@
-"""The job behind `facequal score`: one input to its rows."""
+"""The job that assesses one image."""
 
-import contextlib
 import time
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from pathlib import Path
 
-from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.assessor import Assessor, Steps, finish
 from qualitylib.assessment.overlay import draw_overlay
-from qualitylib.assessment.results import Assessment
-from qualitylib.batch.pool import Steps
+from qualitylib.assessment.results import Assessment, Limiting
+from qualitylib.batch.jobs import Record
 from qualitylib.core.enums import Status
-from qualitylib.core.errors import NO_FACE_REASON
-from qualitylib.core.files import derived_name, save_png
-from qualitylib.core.text import printable
-from qualitylib.elements import unified
-from qualitylib.elements.registry import Element
-from qualitylib.io.columns import MILLISECONDS
+from qualitylib.core.errors import InputError, NoFaceError
+from qualitylib.core.geometry import Box
+from qualitylib.elements.declaration import Measurement
 from qualitylib.io.inputs import Input
-from qualitylib.io.vectors import to_row
-from qualitylib.io.writing import Row
+from qualitylib.io.pictures import derived_name, save_png
 
 _PAUSED_BYTES = 3_000_000  # larger pictures are finished at once, to bound the memory
 
 
 @dataclass(frozen=True)
 class Scoring:
+    """Gives an image's assessments: its main face's, or with `all_faces` every face's.
+
+    Attributes:
+        assessor: What to measure.
+        all_faces: Assess the other faces too.
+        overlays: A folder for a picture of what was found.
+        aligned: Each image is an ArcFace crop.
+    """
+
     assessor: Assessor
     all_faces: bool = False
     overlays: Path | None = None
-
-    def __call__(self, item: Input) -> Steps[list[Row]]:
-        start = time.perf_counter()
-        faces = self.assessor.faces(item.source)
-        if faces and faces[0].picture.rgb.nbytes <= _PAUSED_BYTES:
-            for element in self._elements:
-                start -= time.perf_counter()  # the pause is other images' time
-                yield
-                start += time.perf_counter()
-                with contextlib.suppress(Exception):  # it is recorded below
-                    element.measure(faces[0])  # the face keeps the value
-        results = self.assessor.assess_faces(faces if self.all_faces else faces[:1])
-        elapsed = round(1000 * (time.perf_counter() - start))
-        if self.overlays and faces:
-            drawn = draw_overlay(faces[: len(results)])
-            save_png(drawn, self.overlays / f"{derived_name(item.path)}.png")
-        return [self._row(item, result) | {MILLISECONDS: elapsed} for result in results]
+    aligned: bool = False
 
     @property
-    def _elements(self) -> list[Element]:
-        """Without the unified score, which would take all the others' steps at once."""
-        return [each for each in self.assessor.elements if each.family != unified.family.title]
+    def settings(self) -> dict[str, object]:
+        """All that decides the results, for the record of a run."""
+        assessor = self.assessor
+        return {
+            "elements": [element.name for element in assessor.elements],
+            "model": assessor.version,
+            "subject": assessor.subject,
+            "minimum confidence": assessor.min_confidence,
+            "detector": type(assessor.detector).__name__,
+            "landmarks": assessor.landmarks,
+            "faces": self.all_faces,
+            "overlay": self.overlays,
+            "alignment": self.aligned,
+        }
 
-    def failed(self, item: Input, reason: str) -> list[Row]:
-        status = Status.NO_FACE if reason == NO_FACE_REASON else Status.ERROR
-        return [self._row(item, self.assessor.failure(status, reason))]
+    def run(self, item: Input) -> Steps[Record]:
+        """Assess an image, pausing between the elements of a small one."""
+        start = time.perf_counter()
+        faces = self.assessor.faces(item.source, aligned=self.aligned)
+        if not faces:
+            return self.failed(item, NoFaceError())
+        faces = faces if self.all_faces else faces[:1]
+        steps = self.assessor.steps(faces[0])
+        while True:
+            try:
+                next(steps)
+            except StopIteration as end:
+                results = [end.value]
+                break
+            if faces[0].picture.rgb.nbytes <= _PAUSED_BYTES:
+                paused = time.perf_counter()
+                yield
+                start += time.perf_counter() - paused  # that was other images' time
+        for index, face in enumerate(faces[1:], 1):
+            results.append(finish(self.assessor.steps(face, index)))
+        milliseconds = round(1000 * (time.perf_counter() - start))
+        if self.overlays:
+            save_png(draw_overlay(faces), self.overlays / f"{derived_name(item.path)}.png")
+        return [_record(item, result, milliseconds) for result in results]
 
-    def _row(self, item: Input, result: Assessment) -> Row:
-        return to_row(item.path, result) | {"subject": printable(item.subject)}
+    def failed(self, item: Input, error: InputError) -> Record:
+        """One assessment with nothing measured."""
+        status = Status.NO_FACE if isinstance(error, NoFaceError) else Status.ERROR
+        return [_record(item, self.assessor.failure(status, str(error)), 0)]
+
+    def result(self, record: Record) -> list[Assessment]:
+        """The image's assessments, the main face's first."""
+        return [self._assessment(face) for face in record]
+
+    def _assessment(self, record: Record) -> Assessment:
+        values = zip(self.assessor.elements, record["values"], strict=True)
+        return Assessment(
+            status=Status(record["status"]),
+            measurements=tuple(Measurement(element.name, *value) for element, value in values),
+            reason=record["reason"],
+            index=record["index"],
+            boxes=tuple(Box(*box) for box in record["boxes"]),
+            version=self.assessor.version,
+            limiting=tuple(Limiting(*entry) for entry in record["limiting"]),
+            landmarks=tuple((name, point and tuple(point)) for name, point in record["landmarks"]),
+            path=record["path"],
+            subject=record["subject"],
+            milliseconds=record["milliseconds"],
+            elements=self.assessor.element_infos,
+        )
+
+
+def _record(item: Input, result: Assessment, milliseconds: int) -> Record:
+    return {
+        "path": item.path,
+        "subject": item.subject,
+        "milliseconds": milliseconds,
+        "status": str(result.status),
+        "reason": result.reason,
+        "index": result.index,
+        "values": [_values(measurement) for measurement in result.measurements],
+        "boxes": [astuple(box) for box in result.boxes],
+        "limiting": [tuple(entry) for entry in result.limiting],
+        "landmarks": result.landmarks,
+    }
+
+
+def _values(measurement: Measurement) -> tuple[object, ...]:
+    """Its fields after the name, less those that are as usual."""
+    if measurement.reason:
+        return measurement.native, measurement.scalar, measurement.reason, measurement.failed
+    return measurement.native, measurement.scalar

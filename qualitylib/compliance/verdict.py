@@ -1,28 +1,32 @@
-"""Accept, review or reject, with the reasons."""
+"""Accept, review or reject a quality vector, with the reasons."""
 
 import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Any
 
-from qualitylib.assessment.assessor import assess
-from qualitylib.assessment.results import Assessment
-from qualitylib.compliance.profile import Limit, Profile, load_profile
-from qualitylib.core.enums import Status, Verdict
-from qualitylib.elements import ELEMENTS
-from qualitylib.face.analysis import Subject
-from qualitylib.images.decode import ImageSource
+from qualitylib.compliance.profile import Limit, Profile
+from qualitylib.core.enums import Reason, Status, Verdict
+from qualitylib.core.plain import json_ready
+
+_SPOKEN_UNITS = ("degrees", "pixels", "stops", "levels")
 
 
 @dataclass(frozen=True)
 class Finding:
-    """A value outside its limit, or one that could not be measured (`value` is None).
+    """One thing that is wrong with a photo. As text, it gives the value, limit and remedy.
 
-    `severity` is how far outside it lies, in tolerances.
+    Attributes:
+        reason: Its kind.
+        verdict: What it alone makes of the photo.
+        advice: What the person can do.
+        limit: The limit that is broken, if there is one.
+        value: The native value, or None if it could not be measured.
+        severity: How far outside the limit it lies, in tolerances.
     """
 
-    reason: str
+    reason: Reason
     verdict: Verdict
     advice: str
     limit: Limit | None = None
@@ -32,86 +36,103 @@ class Finding:
     def __str__(self) -> str:
         if self.limit is None:
             return f"{self.reason}: {self.advice}"
-        element = ELEMENTS[self.limit.element]
-        unit = f" {element.unit}" * (element.unit in ("degrees", "pixels", "stops", "levels"))
-        seen = (
-            "could not be measured"
-            if self.value is None
-            else f"is {element.format(self.value)}{unit}"
-        )
+        element = self.limit.declaration
+        if self.value is None:
+            seen = "could not be measured"
+        elif element.unit in _SPOKEN_UNITS:
+            seen = f"is {element.format(self.value)} {element.unit}"
+        else:
+            seen = f"is {element.format(self.value)}"
         return f"{self.reason}: {element.name} {seen} (limit {self.limit}), so {self.advice}"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The finding, ready for JSON. An open end of the limit is None."""
+        limit = self.limit
+        described = {
+            "reason": self.reason,
+            "verdict": self.verdict,
+            "advice": self.advice,
+            "element": limit.element if limit else None,
+            "value": self.value,
+            "min": limit.min if limit else None,
+            "max": limit.max if limit else None,
+        }
+        return dict(json_ready(described))
 
 
 @dataclass(frozen=True)
-class Check:
+class Judgement:
     """A verdict with its findings, worst first. It is true only if the photo is accepted."""
 
     verdict: Verdict
     findings: tuple[Finding, ...]
-    assessment: Assessment | None = None
 
     def __bool__(self) -> bool:
         return self.verdict is Verdict.ACCEPT
 
     @property
-    def reasons(self) -> tuple[str, ...]:
+    def reasons(self) -> tuple[Reason, ...]:
+        """The findings' reasons, each once."""
         return tuple(dict.fromkeys(finding.reason for finding in self.findings))
 
 
 _NO_FACE = Finding(
-    "no_face", Verdict.REJECT, "no face was found, so face the camera with your whole head in view"
+    Reason.NO_FACE,
+    Verdict.REJECT,
+    "no face was found, so face the camera with your whole head in view",
 )
 
 
-def judge(values: Mapping[str, object], profile: Profile, status: str = Status.OK) -> Check:
-    """The verdict on native values by element. What is absent, None or NaN is never accepted."""
+def judge(natives: Mapping[str, object], profile: Profile, status: Status = Status.OK) -> Judgement:
+    """Hold a vector against a profile's limits.
+
+    >>> judge({"HeadPoseYaw": 7}, Profile("mine", (Limit("HeadPoseYaw", -5, 5, 3),))).verdict
+    <Verdict.REVIEW: 'review'>
+
+    Args:
+        natives: Native values by element. One that is absent, None or NaN is never accepted.
+        profile: The limits.
+        status: How the assessment ended. Anything but `ok` is rejected.
+    """
+    if status == Status.NO_FACE:
+        return Judgement(Verdict.REJECT, (_NO_FACE,))
     if status != Status.OK:
-        return Check(Verdict.REJECT, (_NO_FACE,) if status == Status.NO_FACE else ())
-    broken = filter(None, (_finding(limit, values.get(limit.element)) for limit in profile.limits))
-    found = (_as_crowd(finding, values) for finding in broken)
-    findings = sorted(found, key=lambda each: (each.verdict is Verdict.REVIEW, -each.severity))
-    verdict = findings[0].verdict if findings else Verdict.ACCEPT
+        return Judgement(Verdict.REJECT, ())
+    findings = [finding for limit in profile.limits if (finding := _finding(limit, natives))]
+    if not findings:
+        return Judgement(Verdict.ACCEPT, ())
+    findings.sort(key=lambda each: (each.verdict is Verdict.REVIEW, -each.severity))
+    verdict = findings[0].verdict
     # A mask hides the mouth: that is one reason to retake the photo, not three.
     told = (each for each in findings if each.value is not None or each.verdict is verdict)
-    return Check(verdict, tuple(told))
+    return Judgement(verdict, tuple(told))
 
 
-def _as_crowd(finding: Finding, values: Mapping[str, object]) -> Finding:
-    """Faces too many to count are still more than one."""
-    limit = finding.limit
-    second_face = values.get("SingleFacePresent")
-    uncounted = finding.value is None and limit and limit.element == "TotalFacesPresent"
-    if uncounted and limit and limit.max < 2 and isinstance(second_face, float) and second_face > 0:
-        reason, advice = limit.explain(True)
-        return Finding(reason, Verdict.REJECT, advice, severity=math.inf)
-    return finding
+def _number(value: object) -> float:
+    return float(value) if isinstance(value, float | numbers.Real) else math.nan
 
 
-def _finding(limit: Limit, given: object) -> Finding | None:
-    value = float(given) if isinstance(given, numbers.Real) else math.nan
-    if math.isnan(value):
-        return Finding(
-            limit.explain(math.isinf(limit.min))[0], Verdict.REVIEW, "a person must look", limit
-        )
-    excess = max(limit.min - value, value - limit.max)
-    if excess <= 0:
+def _finding(limit: Limit, natives: Mapping[str, object]) -> Finding | None:
+    value = _number(natives.get(limit.element))
+    if limit.min <= value <= limit.max:
         return None
-    verdict = Verdict.REVIEW if limit.review_only or excess < limit.tolerance else Verdict.REJECT
-    reason, advice = limit.explain(bool(value > limit.max))
-    severity = (
-        excess / limit.tolerance if limit.tolerance else 1.0 if limit.review_only else math.inf
-    )
-    return Finding(reason, verdict, advice, limit, value, severity)
+    if math.isnan(value):
+        return _unmeasured(limit, natives)
+    excess = max(limit.min - value, value - limit.max)
+    for_review = limit.review_only or excess < limit.tolerance
+    if limit.tolerance:
+        severity = excess / limit.tolerance
+    else:
+        severity = 1.0 if limit.review_only else math.inf
+    advice = limit.advice_for(too_high=value > limit.max)
+    verdict = Verdict.REVIEW if for_review else Verdict.REJECT
+    return Finding(advice.reason, verdict, advice.text, limit, value, severity)
 
 
-def check(
-    image: ImageSource | Assessment,
-    profile: str | Path | Profile = "icao",
-    *,
-    subject: Subject = "largest",
-) -> Check:
-    """Judge an image, or its vector, by a profile: `icao`, `enrolment`, `probe` or a TOML file."""
-    limits = profile if isinstance(profile, Profile) else load_profile(profile)
-    result = image if isinstance(image, Assessment) else assess(image, subject=subject)
-    judged = judge({each.name: each.native for each in result.measurements}, limits, result.status)
-    return Check(judged.verdict, judged.findings, result)
+def _unmeasured(limit: Limit, natives: Mapping[str, object]) -> Finding:
+    advice = limit.advice_for(too_high=math.isinf(limit.min))
+    wants_one_face = limit.element == "TotalFacesPresent" and limit.max < 2
+    # Faces too many to count are still more than one.
+    if wants_one_face and _number(natives.get("SingleFacePresent")) > 0:
+        return Finding(advice.reason, Verdict.REJECT, advice.text, severity=math.inf)
+    return Finding(advice.reason, Verdict.REVIEW, "a person must look", limit)

@@ -9,11 +9,8 @@ import shutil
 import stat
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path, PurePath
+from pathlib import Path
 
-from PIL import Image
-
-from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
 from qualitylib.core.locations import is_url, location, store_errors
 
@@ -134,15 +131,3 @@ def _inherit_access(earlier: Path, file: Path, private: bool) -> None:
     exposed = private and before.st_mode & stat.S_IROTH
     with suppress(PermissionError):  # a file system without modes
         file.chmod(_OWNER_ALONE if exposed else stat.S_IMODE(before.st_mode))
-
-
-def derived_name(path: str) -> str:
-    """STEM.TAG for a file made from an input. The tag keeps equal names in two folders apart."""
-    stem = PurePath(os.fsencode(path).decode(errors="ignore").replace("\\", "/")).stem
-    tag = hashlib.sha256(os.fsencode(path)).hexdigest()[:8]
-    return f"{stem[:45].lstrip('.-') or 'image'}.{tag}"
-
-
-def save_png(rgb: Array, target: Path) -> None:
-    with replacing(target, private=True) as scratch:
-        Image.fromarray(rgb).save(scratch, "PNG", compress_level=1)

@@ -12,7 +12,8 @@ from qualitylib.core.arrays import Array
 from qualitylib.core.errors import ImageError, InputError
 from qualitylib.degradation import pixels
 from qualitylib.degradation.occluders import place, random_cutout
-from qualitylib.face.analysis import Face, analyse
+from qualitylib.face.analysis import Face
+from qualitylib.face.finding import find_faces
 from qualitylib.face.zones import covered_shares
 from qualitylib.images.decode import Picture
 
@@ -37,7 +38,7 @@ class Original:
     @cached_property
     def face(self) -> Face:
         """The largest face. Raises ImageError if there is none."""
-        faces = analyse(self.picture)
+        faces = find_faces(self.picture)
         if not faces:
             raise ImageError("no face was found, and this degradation needs one")
         return faces[0]

@@ -4,12 +4,19 @@ import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array, sigmoid
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.registry import LOWER, Family, halved_at
+from qualitylib.elements.declaration import LOWER, Family
+from qualitylib.elements.mappings import halved_at
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import luminance
 
-family = Family("Background")
+family = Family(
+    "Background",
+    reason=Reason.BACKGROUND,
+    advice="stand before a plain background",
+    whole_picture=True,
+)
 
 _HAIR_REACH = 7
 _EDGE_SLOPE = 2  # levels a pixel, at half the size of the window
@@ -17,20 +24,26 @@ _EDGE_SLOPE = 2  # levels a pixel, at half the size of the window
 
 def gradient_magnitude(levels: Array) -> Array:
     """With unnormalised Scharr kernels: a slope of one level a pixel gives 32."""
-    across, down = cv2.Scharr(levels, cv2.CV_32F, 1, 0), cv2.Scharr(levels, cv2.CV_32F, 0, 1)
+    across = cv2.Scharr(levels, cv2.CV_32F, 1, 0)
+    down = cv2.Scharr(levels, cv2.CV_32F, 0, 1)
     # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
     return np.asarray(np.sqrt(across * across + down * down))
 
 
 @family.element(
-    "BackgroundUniformity", "gradient", LOWER, lambda x: 190 * sigmoid(x, 10, -100), 0x42
+    "BackgroundUniformity",
+    unit="gradient",
+    best=LOWER,
+    mapping=lambda native: 190 * sigmoid(native, 10, -100),
+    iso_id=0x42,
 )
 def background_gradient(face: Face) -> float:
     """Mean luminance gradient of the background around the head; 0 is plain."""
-    return cv2.mean(gradient_magnitude(luminance(face.aligned.background_rgb)), _mask(face))[0]
+    slope = gradient_magnitude(luminance(face.aligned.background_rgb))
+    return cv2.mean(slope, _mask(face))[0]
 
 
-@family.element("BackgroundClutter", "share", LOWER, halved_at(0.2))
+@family.element("BackgroundClutter", unit="share", best=LOWER, mapping=halved_at(0.2))
 def background_clutter(face: Face) -> float:
     """Share of the background that holds edges, apart from the strip where stray hair lies."""
     small = cv2.resize(
@@ -39,8 +52,9 @@ def background_clutter(face: Face) -> float:
     mask = cv2.resize(_mask(face), small.shape[1::-1], interpolation=cv2.INTER_NEAREST)
     clear = cv2.erode(mask, np.ones((_HAIR_REACH, _HAIR_REACH), np.uint8))
     # The median removes single hairs and keeps the edges of things.
-    slope = gradient_magnitude(cv2.medianBlur(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 5))
-    return cv2.mean((slope > 32 * _EDGE_SLOPE).view(np.uint8), clear if clear.any() else mask)[0]
+    grey = cv2.medianBlur(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 5)
+    edges = gradient_magnitude(grey) > 32 * _EDGE_SLOPE
+    return cv2.mean(edges.view(np.uint8), clear if clear.any() else mask)[0]
 
 
 def _mask(face: Face) -> Array:

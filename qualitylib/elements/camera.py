@@ -1,11 +1,12 @@
 """The lens and its distance, where EXIF tells."""
 
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.registry import HIGHER, Family, rising
+from qualitylib.elements.declaration import HIGHER, Family
+from qualitylib.elements.mappings import rising
 from qualitylib.face.analysis import Face
 from qualitylib.images.camera import Lens
 
-family = Family("Camera")
+family = Family("Camera", whole_picture=True)
 
 _ADULT_EYE_DISTANCE_METRES = 0.063
 
@@ -16,13 +17,13 @@ def _lens(face: Face) -> Lens:
     return face.picture.lens
 
 
-@family.element("FocalLength", "mm", None)
+@family.element("FocalLength", unit="mm", best=None)
 def focal_length(face: Face) -> float:
     """Focal length from EXIF, as its 35 mm equivalent."""
     return _lens(face).focal_35mm
 
 
-@family.element("CameraSubjectDistance", "metres", HIGHER, rising(0.7, 0.1))
+@family.element("CameraSubjectDistance", unit="metres", best=HIGHER, mapping=rising(0.7, 0.1))
 def camera_subject_distance(face: Face) -> float:
     """From the focal length and an adult's eye distance; a close camera distorts the face."""
     focal_pixels = _lens(face).focal_pixels

@@ -2,18 +2,29 @@
 
 import statistics
 
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.registry import HIGHER, LOWER, Family, complement, rising
+from qualitylib.elements.declaration import HIGHER, LOWER, Family
+from qualitylib.elements.mappings import complement, rising
 from qualitylib.face.analysis import Face
 
 family = Family("Faces")
+
+_ONE_PERSON = "have only one person in the photo"
 
 # Where most of several faces are barely large enough to find, others were too small.
 _CROWD = 4
 _BARELY_FOUND_PIXELS = 24
 
 
-@family.element("TotalFacesPresent", "count", 1)
+@family.element(
+    "TotalFacesPresent",
+    unit="count",
+    best=1,
+    reason=Reason.MULTIPLE_FACES,
+    advice=_ONE_PERSON,
+    whole_picture=True,
+)
 def total_faces(face: Face) -> float:
     """Faces in the picture, bystanders and cut faces included."""
     count = len(face.boxes)
@@ -23,14 +34,23 @@ def total_faces(face: Face) -> float:
     return count
 
 
-@family.element("SingleFacePresent", "ratio", LOWER, complement, 0x4C)
+@family.element(
+    "SingleFacePresent",
+    unit="ratio",
+    best=LOWER,
+    mapping=complement,
+    iso_id=0x4C,
+    reason=Reason.MULTIPLE_FACES,
+    advice=_ONE_PERSON,
+    whole_picture=True,
+)
 def second_face_size(face: Face) -> float:
     """Area of the second-largest face over that of the largest; 0 for one face."""
     areas = sorted((box.area for box in face.boxes), reverse=True)
     return areas[1] / areas[0] if len(areas) > 1 else 0.0
 
 
-@family.element("LandmarkConfidence", "log odds", HIGHER, rising(5, 5))
+@family.element("LandmarkConfidence", unit="log odds", best=HIGHER, mapping=rising(5, 5))
 def landmark_confidence(face: Face) -> float:
     """How sure the mesh network is of the face. Below 5, lengths and angles are rough."""
     return face.mesh.presence

@@ -3,97 +3,154 @@
 import math
 
 from qualitylib.core.arrays import sigmoid
-from qualitylib.elements.registry import HIGHER, Family, between, rising
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import HIGHER, Advice, Family
+from qualitylib.elements.mappings import between, rising
 from qualitylib.face.analysis import Face
 from qualitylib.face.mesh import EARS
 
-family = Family("Framing")
+family = Family("Framing", cause=Reason.FRAMING, whole_picture=True)
+
+_MOVE_CLOSER = Advice(Reason.FRAMING, "move closer to the camera, or crop tighter")
+_MOVE_BACK = Advice(Reason.FRAMING, "move back from the camera")
 
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
 _CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle of the head
 
 
-@family.element("InterEyeDistance", "pixels", HIGHER, rising(70, 20), 0x52)
+@family.element(
+    "InterEyeDistance",
+    unit="pixels",
+    best=HIGHER,
+    mapping=rising(70, 20),
+    iso_id=0x52,
+    reason=Reason.RESOLUTION,
+    advice="move closer to the camera, or use more pixels",
+    cause=Reason.RESOLUTION,
+    whole_picture=False,
+)
 def inter_eye_distance(face: Face) -> float:
     """Between the eye centres, corrected for yaw; in profile, inferred from the face's height."""
     return face.frontal_eye_distance
 
 
-@family.element("HeadSize", "ratio", 0.45, lambda x: 200 * sigmoid(-abs(x - 0.45), 0, 0.05), 0x53)
+@family.element(
+    "HeadSize",
+    unit="ratio",
+    best=0.45,
+    mapping=lambda native: 200 * sigmoid(-abs(native - 0.45), 0, 0.05),
+    iso_id=0x53,
+)
 def head_size(face: Face) -> float:
     """Eye-to-chin distance over the image's height."""
     return face.landmarks.eye_chin_distance / face.pyramid.height
 
 
-@family.element("HeadHeight", "share", 0.75, between(0.6, 0.9, 0.02))
+@family.element(
+    "HeadHeight",
+    unit="share",
+    best=0.75,
+    mapping=between(0.6, 0.9, 0.02),
+    too_low=_MOVE_CLOSER,
+    too_high=_MOVE_BACK,
+)
 def head_height(face: Face) -> float:
     """Crown to chin over the image's height. Hair hides the crown, so it is inferred."""
     return _CROWN_TO_CHIN * head_size(face)
 
 
-@family.element("HeadWidth", "share", 0.625, between(0.5, 0.75, 0.02))
+@family.element(
+    "HeadWidth",
+    unit="share",
+    best=0.625,
+    mapping=between(0.5, 0.75, 0.02),
+    too_low=_MOVE_CLOSER,
+    too_high=_MOVE_BACK,
+)
 def head_width(face: Face) -> float:
     """From ear to ear, where they join the head, over the image's width."""
     return math.dist(*face.mesh.points[EARS]) / face.pyramid.width
 
 
-@family.element("LeftwardCropOfTheFaceImage", "ratio", HIGHER, rising(0.9, 0.1), 0x54)
+@family.element(
+    "LeftwardCropOfTheFaceImage", unit="ratio", best=HIGHER, mapping=rising(0.9, 0.1), iso_id=0x54
+)
 def leftward_crop(face: Face) -> float:
     """From the left edge to the farther eye, in eye distances."""
     return (face.pyramid.width - eye_to_right_edge(face)) / face.landmarks.eye_distance
 
 
-@family.element("RightwardCropOfTheFaceImage", "ratio", HIGHER, rising(0.9, 0.1), 0x55)
+@family.element(
+    "RightwardCropOfTheFaceImage", unit="ratio", best=HIGHER, mapping=rising(0.9, 0.1), iso_id=0x55
+)
 def rightward_crop(face: Face) -> float:
     """From the right edge to the farther eye, in eye distances."""
     return (face.pyramid.width - eye_to_left_edge(face)) / face.landmarks.eye_distance
 
 
-@family.element("MarginAboveOfTheFaceImage", "ratio", HIGHER, rising(1.4, 0.1), 0x56)
+@family.element(
+    "MarginAboveOfTheFaceImage", unit="ratio", best=HIGHER, mapping=rising(1.4, 0.1), iso_id=0x56
+)
 def margin_above(face: Face) -> float:
     """Room above the eyes, in eye-to-chin distances."""
     return eyes_to_top(face) / face.landmarks.eye_chin_distance
 
 
-@family.element("MarginBelowOfTheFaceImage", "ratio", HIGHER, rising(1.8, 0.1), 0x57)
+@family.element(
+    "MarginBelowOfTheFaceImage", unit="ratio", best=HIGHER, mapping=rising(1.8, 0.1), iso_id=0x57
+)
 def margin_below(face: Face) -> float:
     """Room below the eyes, in eye-to-chin distances."""
     return eyes_to_bottom(face) / face.landmarks.eye_chin_distance
 
 
-@family.element("PixelsFromEyeToLeftEdge", "pixels", HIGHER)
+@family.element("PixelsFromEyeToLeftEdge", unit="pixels", best=HIGHER)
 def eye_to_left_edge(face: Face) -> float:
     """From the nearer eye centre to the left edge."""
     return float(face.landmarks.eye_centres[:, 0].min()) + _HALF_PIXEL
 
 
-@family.element("PixelsFromEyeToRightEdge", "pixels", HIGHER)
+@family.element("PixelsFromEyeToRightEdge", unit="pixels", best=HIGHER)
 def eye_to_right_edge(face: Face) -> float:
     """From the nearer eye centre to the right edge."""
     return face.pyramid.width - float(face.landmarks.eye_centres[:, 0].max()) - _HALF_PIXEL
 
 
-@family.element("PixelsFromEyesToTop", "pixels", HIGHER)
+@family.element("PixelsFromEyesToTop", unit="pixels", best=HIGHER)
 def eyes_to_top(face: Face) -> float:
     """From the point between the eyes to the top edge."""
     return float(face.landmarks.eye_midpoint[1]) + _HALF_PIXEL
 
 
-@family.element("PixelsFromEyesToBottom", "pixels", HIGHER)
+@family.element("PixelsFromEyesToBottom", unit="pixels", best=HIGHER)
 def eyes_to_bottom(face: Face) -> float:
     """From the point between the eyes to the bottom edge."""
     return face.pyramid.height - eyes_to_top(face)
 
 
 # Both scalars are 50 at the ends of ICAO's range.
-@family.element("HorizontalPosition", "share", 0.5, between(0.45, 0.55, 0.008))
+@family.element(
+    "HorizontalPosition",
+    unit="share",
+    best=0.5,
+    mapping=between(0.45, 0.55, 0.008),
+    reason=Reason.FRAMING,
+    advice="centre the face in the photo",
+)
 def horizontal_position(face: Face) -> float:
     """Where the point between the eyes lies, from the left edge (0) to the right (1)."""
     return (float(face.landmarks.eye_midpoint[0]) + _HALF_PIXEL) / face.pyramid.width
 
 
-@family.element("VerticalPosition", "share", 0.4, between(0.3, 0.5, 0.016))
+@family.element(
+    "VerticalPosition",
+    unit="share",
+    best=0.4,
+    mapping=between(0.3, 0.5, 0.016),
+    too_low=Advice(Reason.FRAMING, "leave more room above the head"),
+    too_high=Advice(Reason.FRAMING, "leave less room above the head"),
+)
 def vertical_position(face: Face) -> float:
     """Where the point between the eyes lies, from the top edge (0) to the bottom (1)."""
     return eyes_to_top(face) / face.pyramid.height

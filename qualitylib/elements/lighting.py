@@ -7,65 +7,93 @@ import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.registry import HIGHER, LOWER, Family, between, halved_at, rising
-from qualitylib.face.aligned import bounds, filled, histogram
+from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
+from qualitylib.elements.exposure import EVEN_LIGHT, LESS_LIGHT, MORE_LIGHT, WHITE_LIGHT
+from qualitylib.elements.mappings import between, halved_at, rising
+from qualitylib.face.aligned import histogram
 from qualitylib.face.analysis import Face
+from qualitylib.face.levels import percentile
 from qualitylib.images.colour import LINEAR_LEVELS, cielab
 
 family = Family("Light and colour, for any skin tone")
 
-_GLARE_LEVEL, _GLARE_LIFT = 225, 30
+_GLARE_LEVEL = 225
+_GLARE_LIFT = 30  # levels above the skin's median
 _HIGHLIGHT_SIDE = 128
 _WHITE_OVER_EYE = 1.2
 _GREY_CHROMA = 1.0
 
 
-def percentile(shares: Array, share: float) -> int:
-    """Of a histogram of 256 levels."""
-    return int(shares.cumsum().searchsorted(share))
-
-
-@family.element("EyeWhiteLevel", "levels", 180, between(80, 240, 8))
+@family.element(
+    "EyeWhiteLevel",
+    unit="levels",
+    best=180,
+    mapping=between(80, 240, 8),
+    too_low=MORE_LIGHT,
+    too_high=LESS_LIGHT,
+    cause=Reason.LIGHTING,
+)
 def eye_whites(face: Face) -> float:
     """Level of the whites of the eyes, in their brightest channel and the darker eye."""
-    face.require_visible("EyesVisible", "eyes")
-    levels = []
-    for outline in face.aligned.landmarks.lids:
-        window = bounds(outline)
-        grey = reduce(cv2.max, cv2.split(face.aligned.pixels(window)))
-        inside = filled(outline - [window[1].start, window[0].start], grey.shape[1::-1])
-        levels.append(percentile(histogram(grey, inside), 0.95))
-    return min(levels)
+    return face.eye_white_level
 
 
-@family.element("ExposureLevel", "levels", HIGHER, rising(140, 12))
+@family.element(
+    "ExposureLevel",
+    unit="levels",
+    best=HIGHER,
+    mapping=rising(140, 12),
+    too_low=MORE_LIGHT,
+    too_high=LESS_LIGHT,
+    cause=Reason.UNDER_EXPOSED,
+    whole_picture=True,
+)
 def exposure_level(face: Face) -> float:
     """The brighter of the picture's highlights and the eye whites, scaled up to white."""
     image = face.pyramid
     depth = max(min(image.width, image.height) // _HIGHLIGHT_SIDE, 1).bit_length() - 1
-    highlights = percentile(histogram(cv2.cvtColor(image.level(depth), cv2.COLOR_RGB2GRAY)), 0.995)
+    grey = cv2.cvtColor(image.level(depth), cv2.COLOR_RGB2GRAY)
+    highlights = percentile(histogram(grey), 0.995)
     try:
         return min(max(highlights, _WHITE_OVER_EYE * eye_whites(face)), 255)
     except UnmeasurableError:
         return highlights
 
 
-@family.element("SideLight", "stops", LOWER, halved_at(1))
+@family.element(
+    "SideLight",
+    unit="stops",
+    best=LOWER,
+    mapping=halved_at(1),
+    reason=Reason.LIGHTING,
+    advice=EVEN_LIGHT,
+)
 def side_light(face: Face) -> float:
     """How much more light one cheek gets than the other."""
     left, right = (sum(cv2.mean(cv2.LUT(cheek, LINEAR_LEVELS))) for cheek in face.aligned.cheeks)
     return abs(math.log2((left + 1e-3) / (right + 1e-3)))
 
 
-@family.element("HotSpots", "share", LOWER, halved_at(0.025))
+@family.element(
+    "HotSpots",
+    unit="share",
+    best=LOWER,
+    mapping=halved_at(0.025),
+    reason=Reason.LIGHTING,
+    advice="soften the light, so that the skin does not shine",
+)
 def hot_spots(face: Face) -> float:
     """Share of the visible face, less eyes and teeth, that glare turns almost white."""
     aligned = face.aligned
-    skin, corner = face.visible_region.copy(), [part.start for part in aligned.window[::-1]]
+    skin = face.visible_region.copy()
+    rows, columns = aligned.window
+    corner = [columns.start, rows.start]
     for outline in (*aligned.landmarks.lids, aligned.landmarks.outer_lips):
         cv2.fillPoly(skin, [np.rint(outline - corner).astype(np.int32)], 0)
-    shares = histogram(reduce(cv2.min, cv2.split(aligned.window_rgb)), skin)
+    weakest_channel = reduce(cv2.min, cv2.split(aligned.window_rgb))
+    shares = histogram(weakest_channel, skin)
     # Glare has the light's colour, so it lifts even the weakest channel far above the skin's.
     median = percentile(shares, 0.5)
     return float(shares[max(_GLARE_LEVEL, median + _GLARE_LIFT) :].sum())
@@ -79,13 +107,28 @@ def _skin_colour(face: Face) -> Array:
     return cielab(0.75 * rgb / rgb.max())[1:]
 
 
-@family.element("Colourfulness", "CIELAB units", None, rising(4, 1))
+@family.element(
+    "Colourfulness",
+    unit="CIELAB units",
+    best=None,
+    mapping=rising(4, 1),
+    too_low=Advice(Reason.COLOUR, "take the photo in colour"),
+    too_high=Advice(Reason.COLOUR, WHITE_LIGHT),
+    cause=Reason.COLOUR,
+)
 def colourfulness(face: Face) -> float:
     """Chroma of the skin at a fixed brightness; 0 for a grey picture."""
     return math.hypot(*_skin_colour(face))
 
 
-@family.element("SkinHue", "degrees", 50, between(0, 95, 5))
+@family.element(
+    "SkinHue",
+    unit="degrees",
+    best=50,
+    mapping=between(0, 95, 5),
+    reason=Reason.COLOUR,
+    advice=WHITE_LIGHT,
+)
 def skin_hue(face: Face) -> float:
     """CIELAB hue of the skin, which under white light lies near 50° for every tone."""
     red, yellow = _skin_colour(face)

@@ -5,69 +5,113 @@ import math
 import cv2
 
 from qualitylib.core.arrays import sigmoid
-from qualitylib.elements.registry import LOWER, Family, complement
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import LOWER, Family
+from qualitylib.elements.mappings import complement
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, window_matrix
 
-family = Family("Occlusion")
+family = Family(
+    "Occlusion",
+    reason=Reason.OCCLUSION,
+    advice="keep hands, hair, masks and objects off your face",
+    worse_can_help=False,
+)
+
+_CLEAR_THE_EYES = "keep hair, frames and dark lenses off your eyes"
 
 # The standard looks for coverings in aligned x 30:586, y 0:272; an eighth of that size will do.
-_ABOVE_EYES, _ABOVE_EYES_SIZE = window_matrix(30, 0, 1 / 8), (70, 34)
+_ABOVE_EYES = window_matrix(30, 0, 1 / 8)
+_ABOVE_EYES_SIZE = (70, 34)
 
 
 def _covering_scalar(share: float) -> float:
-    none, all_but, this = (sigmoid(x, 0.02, 0.1) for x in (0, 0.95, share))
-    return float(100 * (all_but - this) / (all_but - none))
+    """A sigmoid, stretched to give 100 for no covering and 0 for a share of 0.95."""
+    bare = sigmoid(0, 0.02, 0.1)
+    covered = sigmoid(0.95, 0.02, 0.1)
+    return float(100 * (covered - sigmoid(share, 0.02, 0.1)) / (covered - bare))
 
 
-@family.element("EyesVisible", "share", LOWER, complement, 0x4F)
+@family.element(
+    "EyesVisible", unit="share", best=LOWER, mapping=complement, iso_id=0x4F, advice=_CLEAR_THE_EYES
+)
 def eyes_covered(face: Face) -> float:
     """Covered share of the eyes. Clear lenses do not cover."""
     return face.covered("EyesVisible")
 
 
-@family.element("PeriocularOcclusion", "share", LOWER, complement)
+@family.element(
+    "PeriocularOcclusion", unit="share", best=LOWER, mapping=complement, advice=_CLEAR_THE_EYES
+)
 def periocular_covered(face: Face) -> float:
     """Covered share of the eyes, the brows and the skin around them."""
     return face.covered("PeriocularOcclusion")
 
 
-@family.element("MouthOcclusionPrevention", "share", LOWER, complement, 0x50)
+@family.element(
+    "MouthOcclusionPrevention", unit="share", best=LOWER, mapping=complement, iso_id=0x50
+)
 def mouth_covered(face: Face) -> float:
     """Covered share of the lips."""
     return face.covered("MouthOcclusionPrevention")
 
 
-@family.element("NoseMouthOcclusion", "share", LOWER, complement)
+@family.element("NoseMouthOcclusion", unit="share", best=LOWER, mapping=complement)
 def nose_and_mouth_covered(face: Face) -> float:
     """Covered share of the nose and mouth together."""
     return face.covered("NoseMouthOcclusion")
 
 
-@family.element("FaceOcclusionPrevention", "share", LOWER, complement, 0x51)
+@family.element(
+    "FaceOcclusionPrevention", unit="share", best=LOWER, mapping=complement, iso_id=0x51
+)
 def face_covered(face: Face) -> float:
     """Share of the face, brows to chin, that is covered or outside the picture."""
     return face.covered("FaceOcclusionPrevention")
 
 
-@family.element("EyeGlassesPresent", "probability", LOWER, complement)
+@family.element(
+    "EyeGlassesPresent",
+    unit="probability",
+    best=LOWER,
+    mapping=complement,
+    reason=Reason.GLASSES,
+    advice="take off your glasses",
+)
 def glasses(face: Face) -> float:
     """Chance that glasses of any kind are worn."""
     return max(float(sigmoid(face.appearance.score("glasses"))), sunglasses(face))
 
 
-@family.element("SunGlassesPresent", "probability", LOWER, complement)
+@family.element(
+    "SunGlassesPresent",
+    unit="probability",
+    best=LOWER,
+    mapping=complement,
+    reason=Reason.GLASSES,
+    advice="take off your sunglasses",
+)
 def sunglasses(face: Face) -> float:
     """Chance that dark glasses are worn."""
     return float(sigmoid(face.appearance.score("sunglasses")))
 
 
-@family.element("NoHeadCoverings", "share", LOWER, _covering_scalar, 0x5C)
+@family.element(
+    "NoHeadCoverings",
+    unit="share",
+    best=LOWER,
+    mapping=_covering_scalar,
+    iso_id=0x5C,
+    reason=Reason.HEAD_COVERING,
+    advice="uncover your head, unless for religious or medical reasons",
+    whole_picture=True,
+)
 def head_covered(face: Face) -> float:
     """Share of the aligned frame above the eyes that a hat, scarf or hood takes up."""
-    seen, aligned = face.appearance, face.aligned
-    matrix = compose(compose(_ABOVE_EYES, aligned.matrix), invert(seen.matrix))
-    covering = cv2.warpAffine(seen.covering, matrix, _ABOVE_EYES_SIZE)
+    attributes = face.appearance
+    aligned = face.aligned
+    matrix = compose(compose(_ABOVE_EYES, aligned.matrix), invert(attributes.matrix))
+    covering = cv2.warpAffine(attributes.covering, matrix, _ABOVE_EYES_SIZE)
     share = float((covering * aligned.inside_image(_ABOVE_EYES, _ABOVE_EYES_SIZE)).mean())
     # Patches of hair can pass for cloth; the whole head has to agree that something is worn.
-    return share * math.tanh(3 * sigmoid(seen.score("covering")))
+    return share * math.tanh(3 * sigmoid(attributes.score("covering")))

@@ -2,7 +2,8 @@
 
 import math
 
-from qualitylib.elements.registry import Family
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import Advice, Family
 from qualitylib.face.analysis import Face
 
 family = Family("Pose")
@@ -12,19 +13,45 @@ def _squared_cosine(degrees: float) -> float:
     return 100 * max(0, math.cos(math.radians(degrees))) ** 2
 
 
-@family.element("HeadPoseYaw", "degrees", 0, _squared_cosine, 0x58)
+@family.element(
+    "HeadPoseYaw",
+    unit="degrees",
+    best=0,
+    mapping=_squared_cosine,
+    iso_id=0x58,
+    too_low=Advice(Reason.POSE, "turn your head to your left, toward the camera"),
+    too_high=Advice(Reason.POSE, "turn your head to your right, toward the camera"),
+    cause=Reason.POSE,
+)
 def yaw(face: Face) -> float:
     """Turn of the head; positive is nose to the image's right."""
     return face.pose.yaw
 
 
-@family.element("HeadPosePitch", "degrees", 0, _squared_cosine, 0x59)
+@family.element(
+    "HeadPosePitch",
+    unit="degrees",
+    best=0,
+    mapping=_squared_cosine,
+    iso_id=0x59,
+    too_low=Advice(Reason.POSE, "lower your chin a little"),
+    too_high=Advice(Reason.POSE, "raise your chin a little"),
+    cause=Reason.POSE,
+)
 def pitch(face: Face) -> float:
     """Nod of the head; positive is chin down."""
     return face.pose.pitch
 
 
-@family.element("HeadPoseRoll", "degrees", 0, _squared_cosine, 0x5A)
+@family.element(
+    "HeadPoseRoll",
+    unit="degrees",
+    best=0,
+    mapping=_squared_cosine,
+    iso_id=0x5A,
+    reason=Reason.POSE,
+    advice="hold your head, and the camera, upright",
+)
 def roll(face: Face) -> float:
     """Tilt of the head; positive is anticlockwise, ±90 sideways and ±180 upside down."""
     return face.pose.roll

@@ -1,121 +1,90 @@
-"""The one declaration of each element, from which columns, help and docs derive."""
+"""Every element by name: ours in the order of a table's columns, then users' own."""
 
-import math
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, TypeAlias
+import difflib
+from collections.abc import Iterable, Mapping
+from functools import cache
+from types import MappingProxyType
 
-from qualitylib.core.arrays import sigmoid
-from qualitylib.core.errors import UnmeasurableError
+from qualitylib.core.errors import InputError
+from qualitylib.elements import (
+    background,
+    camera,
+    detail,
+    exposure,
+    expression,
+    faces,
+    framing,
+    lighting,
+    occlusion,
+    pose,
+)
+from qualitylib.elements.declaration import Element
+from qualitylib.elements.unified import UNIFIED
 
-if TYPE_CHECKING:
-    from qualitylib.face.analysis import Face
+ENTRY_POINT_GROUP = "qualitylib.elements"
 
-Measure: TypeAlias = Callable[["Face"], float]
-Mapping: TypeAlias = Callable[[float], float]
+_FAMILIES = (
+    faces,
+    pose,
+    framing,
+    exposure,
+    lighting,
+    background,
+    occlusion,
+    expression,
+    detail,
+    camera,
+)
+_MEASURED = [element for module in _FAMILIES for element in module.family.elements]
 
-HIGHER, LOWER = math.inf, -math.inf
-_DECIMALS = {
-    "count": 0,
-    "mm": 0,
-    "pixels": 1,
-    "degrees": 1,
-    "gradient": 1,
-    "levels": 1,
-    "log odds": 1,
-}
+ELEMENTS: Mapping[str, Element] = MappingProxyType(
+    {element.name: element for element in [UNIFIED, *_MEASURED]}
+)
 
 
-@dataclass(frozen=True)
-class Element:
-    """One component of the quality vector.
+def available_elements(extra: Iterable[Element] = ()) -> dict[str, Element]:
+    """Our elements, those that installed packages add, and the `extra` ones, by name.
 
-    `best` is the ideal native value: a number, HIGHER, LOWER, or None if no value is better.
-    `iso_id` is the identifier of one of the standard's 28 outputs.
+    Raises:
+        InputError: Two share a name, or an installed one cannot be loaded.
     """
-
-    name: str
-    family: str
-    unit: str
-    best: float | None
-    meaning: str
-    measure: Measure
-    mapping: Mapping | None = None
-    iso_id: int | None = None
-
-    @property
-    def direction(self) -> str:
-        if self.best is None:
-            return "neither"
-        return {HIGHER: "higher", LOWER: "lower"}.get(self.best, f"near {self.best:.3g}")
-
-    def native(self, face: "Face") -> float:
-        """Raises UnmeasurableError. Six decimals, as in tables, so both map to one scalar."""
-        value = self.measure(face)
-        if not math.isfinite(value):
-            raise UnmeasurableError("its estimator gave no finite value")
-        return int(value) if self.unit == "count" else round(float(value), 6)
-
-    def format(self, native: float) -> str:
-        """The native value with as many decimals as its unit calls for."""
-        return f"{native:z.{_DECIMALS.get(self.unit, 3)}f}"
-
-    def scalar(self, native: float) -> int | None:
-        """The 0-100 value, with halves rounded up as the standard has it."""
-        if self.mapping is None:
-            return None
-        return math.floor(min(max(self.mapping(native), 0), 100) + 0.5)
+    known = dict(ELEMENTS)
+    for element in [*_installed(), *extra]:
+        if not isinstance(element, Element):
+            raise InputError(f"{element!r} is no element: decorate it with qualitylib.element")
+        namesakes = (each for name, each in known.items() if name.lower() == element.name.lower())
+        if next(namesakes, element) != element:
+            raise InputError(f"two elements are called {element.name}: rename yours")
+        known[element.name] = element
+    return known
 
 
-class Family:
-    """The elements of one module, in the order of their declaration."""
+@cache
+def _installed() -> tuple[Element, ...]:
+    from importlib.metadata import entry_points
 
-    def __init__(self, title: str) -> None:
-        self.title = title
-        self.elements: list[Element] = []
-
-    def element(
-        self,
-        name: str,
-        unit: str,
-        best: float | None,
-        mapping: Mapping | None = None,
-        iso_id: int | None = None,
-    ) -> Callable[[Measure], Measure]:
-        """Declare the decorated function as an element. Its docstring is the meaning."""
-
-        def declare(measure: Measure) -> Measure:
-            meaning = " ".join((measure.__doc__ or "").split())
-
-            def once(face: "Face") -> float:
-                if name not in face.natives:
-                    face.natives[name] = measure(face)
-                return face.natives[name]
-
-            self.elements.append(
-                Element(name, self.title, unit, best, meaning, once, mapping, iso_id)
-            )
-            return once
-
-        return declare
+    found = []
+    for entry in sorted(entry_points(group=ENTRY_POINT_GROUP), key=lambda entry: entry.name):
+        try:
+            found.append(entry.load())
+        except Exception as error:  # the package's code may raise anything
+            raise InputError(f"cannot load the element {entry.value}: {error!r}") from error
+    return tuple(found)
 
 
-def rising(centre: float, width: float) -> Mapping:
-    return lambda native: 100 * sigmoid(native, centre, width)
+def find_element(name: str, known: Mapping[str, Element]) -> Element:
+    """The element of this name, whatever its letter case.
 
-
-def falling(centre: float, width: float) -> Mapping:
-    return rising(centre, -width)
-
-
-def between(low: float, high: float, width: float) -> Mapping:
-    return lambda native: 100 * sigmoid(native, low, width) * sigmoid(native, high, -width)
-
-
-def complement(share: float) -> float:
-    return 100 * (1 - share)
-
-
-def halved_at(value: float) -> Mapping:
-    """100 at 0, 50 at `value`, and toward 0 beyond."""
-    return lambda native: 100 / (1 + (native / value) ** 3)
+    Raises:
+        InputError: There is none. The message suggests near names.
+    """
+    if name in known:
+        return known[name]
+    by_lower_case = {own.lower(): element for own, element in known.items()}
+    if element := by_lower_case.get(name.strip().lower()):
+        return element
+    near = difflib.get_close_matches(name.lower(), by_lower_case)
+    message = f"no element is called {name!r}"
+    if near:
+        message += f": did you mean {' or '.join(by_lower_case[key].name for key in near)}?"
+    raise InputError(message)

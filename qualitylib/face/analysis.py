@@ -3,7 +3,6 @@
 import math
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -13,57 +12,95 @@ from qualitylib.core.geometry import Box
 from qualitylib.face.aligned import AlignedFace, histogram
 from qualitylib.face.appearance import Appearance, look
 from qualitylib.face.detail import Detail, inspect
+from qualitylib.face.detection import Detection
 from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
+from qualitylib.face.levels import eye_white_level
 from qualitylib.face.lips import lip_gap
-from qualitylib.face.mesh import Mesh, refine_mesh
+from qualitylib.face.mesh import Mesh, fit_mesh, refine_mesh
 from qualitylib.face.pose import Pose, about, level_rotation
-from qualitylib.face.search import DEFAULT_MIN_CONFIDENCE, Sighting, find_faces
 from qualitylib.face.zones import ZONES, covered_share
 from qualitylib.images.decode import Picture
 from qualitylib.images.sampling import Pyramid
 
-Subject: TypeAlias = Literal["largest", "central"]
-
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
-_EYES_PER_CHIN = 0.6  # the usual D / T
+_EYES_PER_CHIN = 0.6  # the usual eye distance over the eye-to-chin distance
+_LEAST_PRESENCE = 0.0  # log odds below which the mesh network sees no face
 
 
 @dataclass(frozen=True, eq=False)
 class Face:
-    """A face with its landmarks, pose and masks. `boxes` holds every face in the picture."""
+    """A face with its landmarks, pose and masks, which every element reads.
 
-    picture: Picture
-    pyramid: Pyramid
-    rough_mesh: Mesh
-    box: Box
+    Each property is computed once, when first asked for, and its arrays are read-only. One that
+    has no honest value raises `UnmeasurableError`.
+
+    Attributes:
+        picture: The whole upright picture.
+        pyramid: Its halvings, for views at any scale.
+        detection: What the detector said about this face.
+        boxes: Every face in the picture, the main one first.
+        is_aligned_crop: The picture is only an ArcFace crop of the original.
+    """
+
+    picture: Picture = field(repr=False)
+    pyramid: Pyramid = field(repr=False)
+    detection: Detection
     boxes: tuple[Box, ...]
-    natives: dict[str, float] = field(default_factory=dict, repr=False)  # elements share them
-    costs: dict[object, Array] = field(default_factory=dict, repr=False)  # by unified model
+    is_aligned_crop: bool = False
+    _covered_shares: dict[str, float] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def box(self) -> Box:
+        """This face's extent in the picture."""
+        return self.detection.box
 
     @cached_property
+    def _mesh(self) -> Mesh | None:
+        if self.detection.mesh is not None:
+            return refine_mesh(self.pyramid, self.detection.mesh)
+        side = max(self.box.width, self.box.height)
+        angle = -math.radians(self.detection.roll)
+        rough = fit_mesh(self.pyramid, np.array(self.box.centre), side, angle)
+        mesh = refine_mesh(self.pyramid, rough)
+        return mesh if mesh.presence > _LEAST_PRESENCE else None
+
+    @property
+    def has_mesh(self) -> bool:
+        """Whether the landmarks could be found. Nearly everything else rests on them."""
+        return self._mesh is not None
+
+    @property
     def mesh(self) -> Mesh:
-        return refine_mesh(self.pyramid, self.rough_mesh)
+        """The 468 points of the face's surface."""
+        if self._mesh is None:
+            raise UnmeasurableError("the face's landmarks cannot be found")
+        return self._mesh
 
     @cached_property
     def eyes(self) -> Eyes:
+        """The lids and pupils."""
         return fit_eyes(self.pyramid, self.mesh)
 
     @cached_property
     def lip_gap(self) -> float:
+        """Pixels between the lips, at the middle of the mouth."""
         return lip_gap(self.pyramid, self.mesh)
 
     @cached_property
     def landmarks(self) -> Landmarks:
+        """The standard's points and lengths, in the picture's pixels."""
         return Landmarks.from_mesh(self.mesh.points, self.eyes)
 
     @cached_property
     def level_rotation(self) -> Array:
+        """The head's rotation matrix, as if the picture were turned to make the face upright."""
         return frozen(level_rotation(self.mesh))
 
     @cached_property
     def pose(self) -> Pose:
+        """Yaw, pitch and roll in the picture as it is."""
         return Pose.from_rotation(about(2, -self.mesh.angle) @ self.level_rotation)
 
     @cached_property
@@ -73,73 +110,62 @@ class Face:
 
     @cached_property
     def frontal_eye_distance(self) -> float:
-        """D / cos(yaw). That fails once the far eye is hidden, so there it passes over to T."""
-        turn, marks = abs(self.level_yaw), self.landmarks
-        seen = marks.eye_distance / math.cos(math.radians(min(turn, _PROFILE_DEGREES[1])))
-        inferred = _EYES_PER_CHIN * marks.eye_chin_distance
+        """Pixels between the eyes if the head faced the camera.
+
+        It is the distance seen over the cosine of the yaw. That fails once the far eye is hidden,
+        so toward profile it passes over to a share of the eye-to-chin distance.
+        """
+        turn = abs(self.level_yaw)
+        foreshortening = math.cos(math.radians(min(turn, _PROFILE_DEGREES[1])))
+        seen = self.landmarks.eye_distance / foreshortening
+        inferred = _EYES_PER_CHIN * self.landmarks.eye_chin_distance
         return float(np.interp(turn, _PROFILE_DEGREES, (seen, inferred)))
 
     @cached_property
     def detail(self) -> Detail:
+        """Blur, noise and compression."""
         return inspect(self.pyramid, self.landmarks, self.frontal_eye_distance)
 
     @cached_property
     def aligned(self) -> AlignedFace:
+        """The face in the standard's 616 × 616 frame, with its regions."""
         return AlignedFace(self.picture.rgb, self.pyramid, self.landmarks)
 
     @cached_property
     def appearance(self) -> Appearance:
+        """What covers the face and the head, glasses, and expression."""
         return look(self.pyramid, self.mesh)
 
     @cached_property
     def visibility(self) -> Array:
-        """The mask V in the aligned frame: from 255 (bare) to 0 (covered, or not in the image)."""
+        """A mask in the aligned frame: from 255 (bare) to 0 (covered, or not in the picture)."""
         return self.aligned.visibility(self.appearance.occluded, self.appearance.matrix)
 
     @cached_property
     def visible_region(self) -> Array:
-        """Mask of R ∩ V, within `aligned.window`."""
+        """Mask of the bare part of the face region, within `aligned.window`."""
         window = self.aligned.window
         return frozen(self.aligned.region[window] & (self.visibility[window] > 127))
 
     @cached_property
     def visible_histogram(self) -> Array:
+        """Shares of the 256 luminance levels over `visible_region`."""
         return histogram(self.aligned.window_luminance, self.visible_region)
 
+    @cached_property
+    def eye_white_level(self) -> int:
+        """The 8-bit level of the whites of the eyes."""
+        self.require_visible("EyesVisible", "eyes")
+        return eye_white_level(self.aligned)
+
     def covered(self, zone: str) -> float:
-        """Covered share of one of the ZONES."""
-        if zone not in self.natives:
+        """The covered share of a zone, which is named after the element that reports it."""
+        if zone not in self._covered_shares:
             polygons = ZONES[zone](self.aligned, self.level_yaw)
-            self.natives[zone] = covered_share(polygons, self.visibility)
-        return self.natives[zone]
+            self._covered_shares[zone] = covered_share(polygons, self.visibility)
+        return self._covered_shares[zone]
 
     def require_visible(self, zone: str, part: str) -> None:
-        """Raises UnmeasurableError if the zone that holds this part is mostly covered."""
+        """Raise UnmeasurableError, naming the `part`, if its zone is mostly covered."""
         if self.covered(zone) > _HIDDEN:
             raise UnmeasurableError(f"the {part} cannot be seen")
-
-
-def analyse(
-    picture: Picture, subject: Subject = "largest", min_confidence: float = DEFAULT_MIN_CONFIDENCE
-) -> tuple[Face, ...]:
-    """The picture's faces: the subject first, then the others from large to small."""
-    pyramid = Pyramid(picture.rgb)
-    found = [(_box(face, pyramid), face.mesh) for face in find_faces(pyramid, min_confidence)]
-    found = sorted((each for each in found if each[0].area), key=lambda each: -each[0].area)
-    if found and subject == "central":
-        offsets = [_off_centre(box, pyramid) for box, _ in found]
-        found.insert(0, found.pop(offsets.index(min(offsets))))
-    boxes = tuple(box for box, _ in found)
-    return tuple(Face(picture, pyramid, mesh, box, boxes) for box, mesh in found)
-
-
-def _box(face: Sighting, image: Pyramid) -> Box:
-    corners = np.clip(np.rint(face.corners + 0.5), 0, [image.width, image.height])
-    (left, top), (right, bottom) = corners.astype(int).tolist()
-    return Box(left, top, right - left, bottom - top, face.confidence)
-
-
-def _off_centre(box: Box, image: Pyramid) -> float:
-    return math.hypot(
-        2 * box.left + box.width - image.width, 2 * box.top + box.height - image.height
-    )

@@ -8,20 +8,20 @@ from functools import cached_property
 import numpy as np
 
 from qualitylib.core.arrays import Array, sigmoid
+from qualitylib.core.geometry import Box
 from qualitylib.face.appearance import look
-from qualitylib.face.detector import FULL_RANGE, SHORT_RANGE, Candidate, Detector
+from qualitylib.face.blazeface import FULL_RANGE, SHORT_RANGE, BlazeFace, Candidate
+from qualitylib.face.detection import Detection
 from qualitylib.face.hints import face_hints
 from qualitylib.face.mesh import Mesh, fit_mesh
 from qualitylib.images.sampling import Pyramid
 
-DEFAULT_MIN_CONFIDENCE = 0.5
-
 _MIN_LOGIT, _MIN_TILE_LOGIT = -2.0, -2.7  # small faces answer faintly; the close-up decides
 _MIN_CLOSE_UP = -0.5
 _MIN_FACE_PIXELS = 14
-_SURE_PRESENCE = 14.0  # upside-down faces and other mirages stay below this
+_SURE_PRESENCE = 14.0  # upside-down faces and other false finds stay below this
 _SURE_CLOSE_UP = 1.7
-_MOST_LIKENESS = 6.0  # past this, the appearance network is as sure of mirages as of faces
+_MOST_LIKENESS = 6.0  # past this, the appearance network is as sure of false finds as of faces
 _SURE_LOGIT = 4.0
 _HOPELESS = -1.5  # no mesh makes up for so faint a pair of detections
 _FAINT_LOGIT = 3.0
@@ -30,14 +30,14 @@ _CLOSE_UP_MARGIN = 2.2
 _MIN_TILE_PIXELS = 260
 _TILE_SHRINK = 0.56
 _SMALL_IN_TILE = 0.06
-# Logistic weights for Sighting.evidence, from `python -m training.detection`.
+# Logistic weights for ExaminedCandidate.evidence, from `python -m training.detection`.
 _WEIGHTS = np.array([1.27, 0.97, 0.22, 0.44, -1.55])
 _PRIOR = -1.6  # faces are far rarer among candidates in use than in the fitted sample
-_EXTRA_VIEW_PENALTY = 2.0  # turned views, and tiles of a faceless picture, multiply the mirages
+_EXTRA_VIEW_PENALTY = 2.0  # turned views, and tiles of a faceless picture, multiply false finds
 
 
 @dataclass(frozen=True, eq=False)
-class Sighting:
+class ExaminedCandidate:
     """A candidate after a closer look. `evidence` is empty if the mesh network was sure."""
 
     mesh: Mesh
@@ -56,7 +56,21 @@ class Sighting:
         return np.array([flat.min(axis=1), flat.max(axis=1)])
 
 
-def find_faces(image: Pyramid, min_confidence: float = DEFAULT_MIN_CONFIDENCE) -> list[Sighting]:
+class BlazeFaceSearch:
+    """Our detector: two BlazeFace networks, over four orientations and tiles."""
+
+    def detect(self, image: Pyramid) -> list[Detection]:
+        """Every face, with its first mesh."""
+        detections = []
+        for face in examine_candidates(image):
+            corners = np.clip(np.rint(face.corners + 0.5), 0, [image.width, image.height])
+            (left, top), (right, bottom) = corners.astype(int).tolist()
+            box = Box(left, top, right - left, bottom - top, face.confidence)
+            detections.append(Detection(box, -math.degrees(face.mesh.angle), face.mesh))
+        return detections
+
+
+def examine_candidates(image: Pyramid) -> list[ExaminedCandidate]:
     """Faces in any of the four orientations, surest first."""
     if min(image.width, image.height) < _MIN_FACE_PIXELS:
         return []
@@ -71,7 +85,7 @@ def find_faces(image: Pyramid, min_confidence: float = DEFAULT_MIN_CONFIDENCE) -
         if scan.best_logit < 0:
             scan = scans[0]
     scan.search_tiles()
-    return [face for face in scan.faces if face.confidence >= min_confidence]
+    return scan.faces
 
 
 class _Scan:
@@ -80,7 +94,7 @@ class _Scan:
     def __init__(self, image: Pyramid, turn: float) -> None:
         self._image, self._turn = image, turn
         self._size = np.array([image.width, image.height])
-        self.faces: list[Sighting] = []
+        self.faces: list[ExaminedCandidate] = []
         # The second and third views pad the image, for tight crops.
         for detector, padding in ((FULL_RANGE, 1.15), (SHORT_RANGE, 1.3), (FULL_RANGE, 2.0)):
             self._search(detector, (self._size - 1) / 2, padding * self._size.max())
@@ -118,7 +132,7 @@ class _Scan:
             self._search(FULL_RANGE, centre, side, tile=True)
 
     def _search(
-        self, detector: Detector, centre: Array, side: float, *, tile: bool = False
+        self, detector: BlazeFace, centre: Array, side: float, *, tile: bool = False
     ) -> None:
         least = _MIN_TILE_LOGIT if tile else _MIN_LOGIT
         doubt = _EXTRA_VIEW_PENALTY if self._turn or (tile and not self.settled) else 0
@@ -139,7 +153,9 @@ def _tile_centres(size: Array, side: float) -> Iterator[Array]:
     return (np.array([x, y]) - 0.5 for y in axes[1] for x in axes[0])
 
 
-def _examine(image: Pyramid, candidate: Candidate, turn: float, doubt: float) -> Sighting | None:
+def _examine(
+    image: Pyramid, candidate: Candidate, turn: float, doubt: float
+) -> ExaminedCandidate | None:
     """Ask the mesh network; unless it is sure, also a close-up and the appearance network."""
 
     def tilt(seen: Candidate) -> float:
@@ -149,14 +165,16 @@ def _examine(image: Pyramid, candidate: Candidate, turn: float, doubt: float) ->
     if candidate.logit > 0:
         meshes.append(fit_mesh(image, candidate.centre, candidate.side, candidate.angle))
         if meshes[0].presence > _SURE_PRESENCE:
-            return Sighting(meshes[0], (), _sure_logit(meshes[0]) - doubt, tilt(candidate) < 50)
+            return ExaminedCandidate(
+                meshes[0], (), _sure_logit(meshes[0]) - doubt, tilt(candidate) < 50
+            )
     close = _close_up(image, candidate)
     if close is None or candidate.logit + 1.5 * close.logit < _HOPELESS:
         return None
     meshes.append(fit_mesh(image, close.centre, close.side, close.angle))
     mesh = max(meshes, key=lambda each: each.presence)
     if mesh.presence > _SURE_PRESENCE:
-        return Sighting(mesh, (), _sure_logit(mesh) - doubt, tilt(close) < 50)
+        return ExaminedCandidate(mesh, (), _sure_logit(mesh) - doubt, tilt(close) < 50)
 
     def weighed(likeness: float) -> tuple[tuple[float, ...], float]:
         evidence = (candidate.logit, close.logit, mesh.presence, likeness, 1.0)
@@ -168,7 +186,7 @@ def _examine(image: Pyramid, candidate: Candidate, turn: float, doubt: float) ->
         min(look(image, mesh).score("face"), _MOST_LIKENESS) if worth_asking else 0
     )
     sure = close.logit >= _SURE_CLOSE_UP and logit > _SURE_LOGIT and tilt(close) < 25
-    return Sighting(mesh, evidence, logit, sure)
+    return ExaminedCandidate(mesh, evidence, logit, sure)
 
 
 def _sure_logit(mesh: Mesh) -> float:
@@ -183,7 +201,7 @@ def _close_up(image: Pyramid, candidate: Candidate) -> Candidate | None:
     return None
 
 
-def _coincides(corners: Array, faces: Iterable[Sighting], reach: float = 0) -> bool:
+def _coincides(corners: Array, faces: Iterable[ExaminedCandidate], reach: float = 0) -> bool:
     """Whether a box and a face, grown by `reach`, share over half of the smaller area."""
     for face in faces:
         other = face.corners + reach * (face.corners - face.corners[::-1])
@@ -194,8 +212,8 @@ def _coincides(corners: Array, faces: Iterable[Sighting], reach: float = 0) -> b
     return False
 
 
-def _distinct(faces: list[Sighting]) -> list[Sighting]:
-    kept: list[Sighting] = []
+def _distinct(faces: list[ExaminedCandidate]) -> list[ExaminedCandidate]:
+    kept: list[ExaminedCandidate] = []
     for face in sorted(faces, key=lambda each: -each.logit):
         # An ear passes for a faint profile, so a faint face must stand clear of the others.
         reach = 0 if face.logit > _FAINT_LOGIT else _HEAD_REACH

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, TypeAlias
+from typing import IO
 
 import numpy as np
 from PIL import Image, ImageFile, ImageOps, UnidentifiedImageError
@@ -17,8 +17,6 @@ from qualitylib.images.camera import Lens, read_lens
 from qualitylib.images.formats import Decoded, gif, heif, jpeg, jpeg2000, netpbm, png, tiff
 from qualitylib.images.limits import TOO_MANY_PIXELS, check_dimensions, check_square_pixels
 from qualitylib.images.rendering import eight_bit, to_srgb
-
-ImageSource: TypeAlias = str | os.PathLike[str] | bytes | Array | Image.Image
 
 # A closed list: Pillow would hand some other formats to outside programs.
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "JPEG2000", "WEBP", "AVIF")
@@ -54,7 +52,7 @@ class Picture:
     lens: Lens | None = None
 
 
-def load_image(source: ImageSource) -> Picture:
+def load_image(source: str | os.PathLike[str] | bytes | Array | Image.Image) -> Picture:
     """Decode an image, turn it upright and convert it to sRGB.
 
     Args:

@@ -9,8 +9,8 @@ import numpy as np
 
 from qualitylib.core.arrays import Array, goodness
 from qualitylib.core.errors import InputError
-from qualitylib.elements import ELEMENTS
-from qualitylib.elements.registry import Element
+from qualitylib.elements.declaration import Element
+from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.qualities import SCALAR, Qualities, read_qualities
 from qualitylib.io.scores import ScoreFile
 

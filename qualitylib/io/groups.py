@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from qualitylib.compliance.advice import REASONS
 from qualitylib.core.arrays import Array, goodness
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import InputError
 from qualitylib.evaluation.fairness import worst_share
 from qualitylib.io.algorithms import declared_best, default_columns
@@ -96,9 +96,9 @@ def _from_verdicts(table: Table, together: Sequence[str]) -> dict[str, Array]:
     if together or table.find("reasons"):
         listed = table.text(table.require("reasons")).str.extract_all(r"\w+")
         found = listed.explode().drop_nulls().unique().sort()
-        if unknown := set(together) - {*REASONS, *found}:
+        if unknown := set(together) - {*Reason, *found}:
             raise InputError(
-                f"no reason is called {unknown.pop()!r}; there are {', '.join(REASONS)}"
+                f"no reason is called {unknown.pop()!r}; there are {', '.join(Reason)}"
             )
         if together:
             rules = {

@@ -9,7 +9,8 @@ import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
-from qualitylib.elements import ELEMENTS, VERSION
+from qualitylib.elements import VERSION
+from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io import plain
 from qualitylib.io.columns import LATER_OFIQ_NAMES, METADATA_COLUMNS, PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.io.joining import keys_of

@@ -9,7 +9,7 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
 from qualitylib.core.text import label
-from qualitylib.elements import ELEMENTS
+from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
 from qualitylib.io.joining import Key, join
 from qualitylib.io.qualities import SCALAR, read_image_table, read_qualities

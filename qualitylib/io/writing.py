@@ -15,10 +15,12 @@ from qualitylib.io.formulas import guard_cell, guard_column
 if TYPE_CHECKING:
     import polars as pl
 
-Cell: TypeAlias = str | int | float | None
-Row: TypeAlias = dict[str, Cell]
 Columns: TypeAlias = Mapping[str, type]
-Writer: TypeAlias = Callable[[TextIO, Columns, Iterable[Row]], None]
+Rows: TypeAlias = Iterable[Mapping[str, Any]]
+Writer: TypeAlias = Callable[[TextIO, Columns, Rows], None]
+
+JSON_SUFFIXES = (".jsonl", ".ndjson", ".json")
+_ROWS_A_FRAME = 2000
 
 
 class _UnixLines:
@@ -36,76 +38,90 @@ def csv_writer(stream: TextIO, separator: str = ",") -> Any:
     return csv.writer(_UnixLines(stream), delimiter=separator, lineterminator="\r\n")
 
 
-def write_csv(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+def write_csv(stream: TextIO, columns: Columns, rows: Rows) -> None:
+    """A header and a line for each row, with no text that a spreadsheet would run."""
     writer = csv_writer(stream)
-    writer.writerow(guard_cell(name, "") for name in columns)
+    writer.writerow(guard_cell(name) for name in columns)
     for row in rows:
-        cells = ((row.get(name), name) for name in columns)
+        cells = ((name, row.get(name)) for name in columns)
         writer.writerow(
-            guard_cell(cell, name) if isinstance(cell, str) else cell for cell, name in cells
+            guard_cell(cell, name) if isinstance(cell, str) else cell for name, cell in cells
         )
 
 
-def write_json_lines(stream: TextIO, columns: Columns, rows: Iterable[Row]) -> None:
+def write_json_lines(stream: TextIO, columns: Columns, rows: Rows) -> None:
+    """An object a line, with every column as a key."""
     for row in rows:
-        stream.write(json.dumps({name: row.get(name) for name in columns}, ensure_ascii=False))
-        stream.write("\n")
-
-
-_WRITERS: dict[str, Writer | None] = {
-    ".csv": write_csv,
-    ".jsonl": write_json_lines,
-    ".ndjson": write_json_lines,
-    ".json": write_json_lines,
-    ".parquet": None,
-}
+        cells = {name: row.get(name) for name in columns}
+        stream.write(json.dumps(cells, ensure_ascii=False) + "\n")
 
 
 def check_table_target(target: Path, marks: Iterable[str], inputs: Iterable[str | Path]) -> None:
     """Refuse an unknown format, and a file without the columns that mark a result of this kind."""
-    if target.suffix.lower() not in _WRITERS:
+    if target.suffix.lower() not in (".csv", ".parquet", *JSON_SUFFIXES):
         raise InputError(f"cannot tell the format of {target}: end it in .csv, .jsonl or .parquet")
     check_target(target, inputs, marks)
 
 
-def save_rows(
-    target: Path, columns: Columns, rows: Iterable[Row], writer: Writer | None = None
-) -> None:
+def save_rows(target: Path, columns: Columns, rows: Rows, writer: Writer | None = None) -> None:
     """Write a table in the format of its extension, or with `writer`."""
-    if (writer := writer or _WRITERS[target.suffix.lower()]) is None:
-        import polars as pl
-
-        schema, remaining = pl.Schema(columns), iter(rows)
-        groups = iter(lambda: list(islice(remaining, 2000)), [])
-        save_frames(target, schema, (pl.DataFrame(group, schema) for group in groups))
+    suffix = target.suffix.lower()
+    if writer is None and suffix == ".parquet":
+        _save_parquet(target, columns, rows)
         return
+    writer = writer or (write_json_lines if suffix in JSON_SUFFIXES else write_csv)
     with replacing(target) as scratch, scratch.open("w", encoding="utf-8", newline="") as stream:
         writer(stream, columns, rows)
 
 
+def _save_parquet(target: Path, columns: Columns, rows: Rows) -> None:
+    import polars as pl
+
+    schema = pl.Schema(columns)
+    remaining = iter(rows)
+    groups = iter(lambda: list(islice(remaining, _ROWS_A_FRAME)), [])
+    save_frames(target, schema, (pl.DataFrame(group, schema) for group in groups))
+
+
+def save_frames(target: Path, schema: "pl.Schema", frames: Iterable["pl.DataFrame"]) -> None:
+    """As `save_rows`, for millions of rows that come a frame at a time."""
+    import polars as pl
+    from polars.io.plugins import register_io_source
+
+    failures: list[BaseException] = []
+    table = register_io_source(lambda *_: _watched(frames, failures), schema=schema)
+    with replacing(target) as scratch, _own_errors(target, failures):
+        if target.suffix.lower() == ".parquet":
+            table.sink_parquet(scratch, row_group_size=20_000)
+        elif target.suffix.lower() == ".csv":
+            guarded = [
+                guard_column(pl.nth(place), name)
+                for place, (name, kind) in enumerate(schema.items())
+                if kind == pl.String
+            ]
+            table.with_columns(guarded).rename(lambda name: guard_cell(name)).sink_csv(scratch)
+        else:
+            table.sink_ndjson(scratch)
+
+
+def _watched(
+    frames: Iterable["pl.DataFrame"], failures: list[BaseException]
+) -> Iterator["pl.DataFrame"]:
+    try:
+        yield from frames
+    except Exception as error:
+        failures.append(error)
+        raise
+
+
 @contextmanager
-def _write_errors(target: Path) -> Iterator[None]:
-    """Polars reports a full disk under Parquet with an error of its own."""
+def _own_errors(target: Path, failures: list[BaseException]) -> Iterator[None]:
+    """Polars has one error for a full disk under Parquet and for whatever the frames raised."""
     import polars as pl
 
     try:
         yield
     except pl.exceptions.ComputeError as error:
+        if failures:
+            raise failures[0] from None
         raise OSError(f"cannot write {target}: {error}") from error
-
-
-def save_frames(target: Path, schema: "pl.Schema", frames: Iterable["pl.DataFrame"]) -> None:
-    """As `save_rows`, for millions of rows."""
-    import polars as pl
-    from polars.io.plugins import register_io_source
-
-    table = register_io_source(lambda *_: iter(frames), schema=schema)
-    with replacing(target) as scratch, _write_errors(target):
-        if target.suffix.lower() == ".parquet":
-            table.sink_parquet(scratch, row_group_size=20_000)
-        elif target.suffix.lower() == ".csv":
-            texts = (name for name, kind in schema.items() if kind == pl.String)
-            guarded = (guard_column(pl.nth(schema.names().index(n)), n) for n in texts)
-            table.with_columns(guarded).rename(lambda name: guard_cell(name, "")).sink_csv(scratch)
-        else:
-            table.sink_ndjson(scratch)

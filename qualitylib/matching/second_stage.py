@@ -6,12 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.assessment.assessor import measure
 from qualitylib.compliance.profile import Limit, Profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Decision
-from qualitylib.elements import ELEMENTS
 from qualitylib.face.analysis import Face
 from qualitylib.matching.marks import mark_evidence
 from qualitylib.matching.texture import extract, texture_score, tone_of
@@ -80,7 +78,7 @@ def gate_fault(values: Mapping[str, object]) -> str:
 
 def gate_values(face: Face) -> dict[str, object]:
     """The face's native values of the gate's elements, by name."""
-    return {limit.element: measure(ELEMENTS[limit.element], face).native for limit in GATE.limits}
+    return {limit.element: limit.declaration.measurement(face).native for limit in GATE.limits}
 
 
 def skin_of(face: Face) -> Skin:

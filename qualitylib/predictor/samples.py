@@ -8,7 +8,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
-from qualitylib.elements import ELEMENTS
+from qualitylib.elements.registry import ELEMENTS
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.io.algorithms import by_image, declared_best
@@ -19,8 +19,6 @@ from qualitylib.predictor.pair import unassessed
 
 FOLDS = 5
 MIN_PAIRS, MIN_PEOPLE = 100, 10
-# In these families a worse value can only lower a mate score.
-_ONE_WAY_FAMILIES = ("Detail", "Occlusion")
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,7 +111,7 @@ def gather_samples(
 
 def term_for(name: str, best: float | None) -> Term:
     element = ELEMENTS.get(name.removesuffix(SCALAR))
-    one_way = element is not None and element.family in _ONE_WAY_FAMILIES
+    one_way = element is not None and not element.worse_can_help
     return Term(
         name, math.inf if best is None and (one_way or name.endswith(SCALAR)) else best, one_way
     )

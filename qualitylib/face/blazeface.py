@@ -38,7 +38,7 @@ def overlap(centre: Array, side: float, centres: Array, sides: Array | float) ->
     return np.asarray(shared / (side**2 + np.square(sides) - shared))
 
 
-class Detector:
+class BlazeFace:
     def __init__(self, name: str, size: int, grids: tuple[tuple[int, int], ...]) -> None:
         """`grids` gives, for each layer of anchors, its stride and the anchors in a cell."""
         self._name, self._size = name, size
@@ -71,5 +71,5 @@ class Detector:
         return found
 
 
-FULL_RANGE = Detector("face_detection_full_range_sparse", 192, ((4, 1),))
-SHORT_RANGE = Detector("face_detection_short_range", 128, ((8, 2), (16, 6)))
+FULL_RANGE = BlazeFace("face_detection_full_range_sparse", 192, ((4, 1),))
+SHORT_RANGE = BlazeFace("face_detection_short_range", 128, ((8, 2), (16, 6)))

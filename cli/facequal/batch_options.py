@@ -1,0 +1,59 @@
+"""The options and arguments of the commands that take many images."""
+
+import os
+import sys
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+from facequal.terminal import with_progress
+
+if TYPE_CHECKING:
+    from qualitylib.batch.running import BatchOptions
+    from qualitylib.io.inputs import Input
+
+STDIN = "-"
+
+
+@dataclass(frozen=True)
+class BatchArguments:
+    """Where and how a batch runs."""
+
+    workers: Annotated[
+        int | None, Option(min=1, metavar="N", help="Worker processes. [default: all cores]")
+    ] = None
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use the workers of this Dask scheduler.")
+    ] = None
+    timeout: Annotated[
+        float,
+        Option(min=1, metavar="SECONDS", help="Give up on a file of a batch after this long."),
+    ] = 30
+    resume: Annotated[bool, Option("--resume", help="Go on with a run that was stopped.")] = False
+
+    @property
+    def options(self) -> "BatchOptions":
+        """As the library takes them, with a progress bar."""
+        from qualitylib.batch.running import BatchOptions
+
+        return BatchOptions(self.workers, self.scheduler, self.timeout, self.resume, with_progress)
+
+
+def with_standard_input(arguments: list[str]) -> "list[str | Input]":
+    """The arguments, with `-` replaced by the image, or the list of paths, that was piped in."""
+    from qualitylib.io.inputs import Input
+    from qualitylib.io.manifests import listed_paths
+
+    inputs: list[str | Input] = []
+    for argument in arguments:
+        if argument != STDIN:
+            inputs.append(argument)
+            continue
+        piped = sys.stdin.buffer.read()
+        is_text = piped and b"\0" not in piped[:4096]
+        if is_text and not piped.startswith((b"P5", b"P6", b"%PDF")):
+            inputs.extend(listed_paths(os.fsdecode(piped)))
+        else:
+            inputs.append(Input(STDIN, piped))
+    return inputs

@@ -1,0 +1,127 @@
+"""Whatever an image may be given as, and the several images that a container may hold."""
+
+import os
+import re
+from typing import Protocol, TypeAlias, runtime_checkable
+
+import numpy as np
+from PIL import Image
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import ImageError, NoFaceError
+from qualitylib.core.locations import is_url, location
+from qualitylib.images import containers
+from qualitylib.images.decode import Picture, load_image
+
+
+@runtime_checkable
+class OpenFile(Protocol):
+    """A file that is open for reading bytes, such as an upload."""
+
+    def read(self, size: int = ..., /) -> bytes:
+        """Up to `size` bytes."""
+
+
+ImageSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile | Array | Image.Image
+
+_NUMBERED = re.compile(r"(?P<file>.+)#(?P<number>[1-9]\d{0,3})", re.DOTALL)
+
+
+def open_picture(source: ImageSource, *, bgr: bool = False) -> Picture:
+    """Decode an image, turn it upright and convert it to sRGB.
+
+    Args:
+        source: A path, a URL, `FILE#2` for a container's second face, encoded bytes, an open
+            file, a PIL image, or a grey, RGB or RGBA array.
+        bgr: An array's channels are blue, green, red, as OpenCV has them.
+
+    Raises:
+        ImageError: The image is missing, damaged, too large, or of a kind that is not read.
+        NoFaceError: A container holds no face image.
+        TypeError: `source` is of none of these types.
+    """
+    source = portable(source, bgr=bgr)
+    if isinstance(source, str) and (is_url(source) or _NUMBERED.fullmatch(source)):
+        source = held_images(source)[0]
+    return load_image(source)
+
+
+def portable(source: ImageSource, *, bgr: bool = False) -> str | bytes | Array | Image.Image:
+    """A source that can be sent to another process: open files are read, and arrays are RGB."""
+    if isinstance(source, np.ndarray):
+        has_colour = source.ndim == 3 and source.shape[2] in (3, 4)
+        return source[..., [2, 1, 0, 3][: source.shape[2]]] if bgr and has_colour else source
+    if isinstance(source, str | bytes | Image.Image):
+        return source
+    if isinstance(source, bytearray | memoryview):
+        return bytes(source)
+    if isinstance(source, OpenFile):
+        return _read_within_limit(source)
+    if isinstance(source, os.PathLike) or is_url(source):
+        return str(source) if is_url(source) else os.fspath(source)
+    raise TypeError(
+        f"expected a path, bytes, an open file, an array or a PIL image, not {type(source)}"
+    )
+
+
+def held_images(source: str | bytes) -> list[str | bytes]:
+    """The images in a file: itself, a container's faces, or for `FILE#2` the second of those.
+
+    Raises:
+        ImageError: The file cannot be read, or is a damaged container.
+        NoFaceError: A container holds no face image.
+    """
+    if isinstance(source, str):
+        numbered = _NUMBERED.fullmatch(source)
+        if numbered and not os.path.exists(source):
+            return [_numbered_image(numbered["file"], int(numbered["number"]))]
+        source = _bytes_if_needed(source)
+    if isinstance(source, str) or not containers.is_container(source):
+        return [source]
+    images = containers.face_images(source)
+    if not images:
+        raise NoFaceError
+    return list(images)
+
+
+def file_of(source: str) -> str:
+    """The file that a source lies in: `FILE` for `FILE#2`."""
+    numbered = _NUMBERED.fullmatch(source)
+    return numbered["file"] if numbered and not os.path.exists(source) else source
+
+
+def _numbered_image(file: str, number: int) -> str | bytes:
+    images = held_images(file)
+    if number > len(images):
+        raise ImageError(f"the file holds only {len(images)} face images")
+    return images[number - 1]
+
+
+def _read_within_limit(file: OpenFile, start: bytes = b"") -> bytes:
+    blocks = [start]
+    size = len(start)
+    while size <= containers.MAX_BYTES and (block := file.read(1 << 22)):
+        if not isinstance(block, bytes):
+            raise TypeError("open the file for reading bytes, with the mode 'rb'")
+        blocks.append(block)
+        size += len(block)
+    data = b"".join(blocks)
+    containers.check_size(data)
+    return data
+
+
+def _bytes_if_needed(source: str) -> str | bytes:
+    """A plain local image stays a path, so that a huge one is refused from its header."""
+    place = location(source)
+    try:
+        with place.open("rb") as file:
+            start = file.read(containers.SIGNATURE_BYTES)
+            if not is_url(place) and file.seekable() and not containers.is_container(start):
+                return str(place)
+            return _read_within_limit(file, start)
+    except ImageError:
+        raise
+    except FileNotFoundError as error:
+        raise ImageError("No such file or directory") from error
+    except Exception as error:  # each kind of store has errors of its own
+        raise ImageError(getattr(error, "strerror", None) or f"cannot read it: {error}") from error

@@ -1,0 +1,138 @@
+"""A table of vectors, ours or another tool's, read back one image at a time."""
+
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from qualitylib.assessment.results import Row
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import InputError
+from qualitylib.core.geometry import LANDMARK_COLUMNS
+from qualitylib.core.plain import json_ready
+from qualitylib.elements.registry import ELEMENTS
+from qualitylib.io.columns import SUBJECT_COLUMNS
+from qualitylib.io.sources import TableSource
+from qualitylib.io.writing import Columns
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from qualitylib.io.qualities import Qualities
+
+_KEPT_TEXTS = ("reason", "version", "boxes", "unmeasured", "limiting")
+
+
+@dataclass(frozen=True)
+class StoredVector:
+    """One image's row of a table.
+
+    Attributes:
+        path: The image's name.
+        subject: Whose photo it is, or empty.
+        status: How its assessment ended.
+        reason: Why the status is not `ok`.
+        natives: The row's cells by column, among them each native value under its element's name.
+    """
+
+    path: str
+    subject: str
+    status: Status
+    reason: str
+    natives: Row = field(repr=False)
+
+    def to_row(self) -> Row:
+        """The row as it was stored."""
+        return dict(self.natives)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The row, ready for JSON."""
+        return dict(json_ready(self.natives))
+
+
+@dataclass(frozen=True, eq=False)
+class StoredVectors:
+    """A whole table, which yields its rows as `StoredVector`s."""
+
+    frame: "pl.DataFrame"
+
+    @property
+    def columns(self) -> Columns:
+        """The columns, with their types."""
+        return self.frame.schema.to_python()
+
+    def __iter__(self) -> Iterator[StoredVector]:
+        for row in self.frame.iter_rows(named=True):
+            status = Status(row["status"])
+            yield StoredVector(row["path"], row["subject"], status, row.get("reason", ""), row)
+
+
+def read_stored_vectors(source: TableSource, needed: Collection[str]) -> StoredVectors:
+    """Read the main face's row for each image.
+
+    Args:
+        source: A table of ours, or another tool's native values.
+        needed: Elements whose native values must be there, on our scale.
+
+    Raises:
+        InputError: The table cannot be read, or lacks such values.
+    """
+    import polars as pl
+
+    from qualitylib.io.qualities import SCALAR, read_qualities
+
+    stored = read_qualities(source)
+    table = stored.table
+    renamed = _columns_of(stored, needed)
+    numbers = [
+        pl.Series(renamed.get(name, name), values, nan_to_null=True)
+        for name, values in stored.values.items()
+    ]
+    frame = pl.DataFrame(numbers).with_columns(pl.selectors.ends_with(SCALAR).cast(pl.Int64))
+    subject = table.find(*SUBJECT_COLUMNS)
+    kept: dict[str, Any] = {
+        "path": stored.paths,
+        "face": 0,
+        "status": _statuses(stored, frame),
+        "subject": table.labels(subject) if subject else pl.lit(""),
+    }
+    for name in (*_KEPT_TEXTS, *LANDMARK_COLUMNS):
+        if column := table.find(name):
+            kept[name] = table.text(column) if name in _KEPT_TEXTS else table.typed(column)
+    return StoredVectors(frame.with_columns(**kept))
+
+
+def _columns_of(stored: "Qualities", needed: Collection[str]) -> Mapping[str, str]:
+    """The element that each needed column holds."""
+    from qualitylib.io.algorithms import holds_scalars
+
+    columns = {name: stored.find(name) for name in needed}
+    missing = [name for name, own in columns.items() if own is None or holds_scalars(stored, own)]
+    if missing:
+        raise InputError(
+            f"{stored.table.path} lacks native values that the profile limits: "
+            f"{', '.join(missing)}; score all elements, or take those limits out of a copy of it"
+        )
+    beyond_iso = any(name in ELEMENTS and not ELEMENTS[name].iso_id for name in stored.values)
+    foreign = [name for name in needed if name in ELEMENTS and ELEMENTS[name].own_scale]
+    if foreign and stored.version is None and not beyond_iso:
+        raise InputError(
+            f"{stored.table.path} is from another tool, whose {', '.join(foreign)} is not on our "
+            "scale; score the images, or take those limits out of a copy of the profile"
+        )
+    return {str(own): name for name, own in columns.items()}
+
+
+def _statuses(stored: "Qualities", numbers: "pl.DataFrame") -> "pl.Series":
+    """The table's own, or else `no_face` for a row with no value but a count."""
+    import polars as pl
+
+    if column := stored.table.find("status"):
+        statuses = stored.table.text(column).str.to_lowercase()
+        stored.table.refuse(~statuses.is_in(list(Status)), column, "is not ok, no_face or error")
+        return statuses
+    if numbers.columns == ["TotalFacesPresent"]:
+        has_face = pl.col("TotalFacesPresent") > 0
+    else:
+        has_face = pl.any_horizontal(pl.exclude("TotalFacesPresent").is_not_null())
+    status = pl.when(has_face).then(pl.lit("ok")).otherwise(pl.lit("no_face"))
+    return numbers.select(status).to_series()

@@ -1,0 +1,205 @@
+"""Judge many images, or their stored vectors: as a stream of verdicts, or into a table."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from typing import Literal
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.checking import Check, ProfileSource, Vector, as_profile, check_vector
+from qualitylib.assessment.results import Assessment
+from qualitylib.batch.journal import journal_beside
+from qualitylib.batch.running import DEFAULT_TIMEOUT, BatchOptions, run_batch
+from qualitylib.batch.scoring import Scoring
+from qualitylib.compliance.profile import Profile
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import InputError, Setting
+from qualitylib.io.listing import Inputs, InputSource
+from qualitylib.io.results import Output, ResultTable, vector_columns, verdict_columns
+from qualitylib.io.sources import TableSource, path_of
+from qualitylib.io.stored_vectors import StoredVector, StoredVectors, read_stored_vectors
+from qualitylib.workflows.best import best_of_each, require_people
+from qualitylib.workflows.score import assess_many, stream_assessments
+from qualitylib.workflows.tally import CheckSummary, Tally, make_thumbnails
+
+_MARKS = ("verdict", "reasons")
+
+
+def check_many(
+    inputs: InputSource,
+    profile: ProfileSource = "icao",
+    *,
+    assessor: Assessor | None = None,
+    best: bool = False,
+    one_person: bool = False,
+    bgr: bool = False,
+    workers: int | None = None,
+    scheduler: str | None = None,
+    timeout: float = DEFAULT_TIMEOUT,
+    record: str | os.PathLike[str] | None = None,
+    resume: bool = False,
+) -> Iterator[Check[Assessment]]:
+    """Judge many images on worker processes, and yield small results in their order.
+
+    A file that cannot be read is rejected, and its assessment has the status `error`.
+
+    >>> results = check_many("fixtures/portraits", "probe", workers=0)
+    >>> [result.assessment.path for result in results if not result]
+    ['fixtures/portraits/no_face.jpg']
+
+    Args:
+        inputs: As for `assess_many`.
+        profile: `icao`, `enrolment`, `probe`, the path of a TOML file, or a `Profile`.
+        assessor: For your own elements, model or detector, or another main face.
+        best: Yield only each person's best capture, once all are judged.
+        one_person: With `best`, every image shows the same person.
+        bgr: As for `assess_many`.
+        workers: As for `assess_many`.
+        scheduler: As for `assess_many`.
+        timeout: As for `assess_many`.
+        record: As for `assess_many`.
+        resume: As for `assess_many`.
+
+    Raises:
+        InputError: There are no images, a setting cannot be used, or `best` has no people.
+    """
+    assessor = assessor or Assessor()
+    limits = as_profile(profile, assessor)
+    _check_choice(best, one_person)
+    if best:
+        items = _inputs_of_people(inputs, one_person, bgr)
+        options = BatchOptions(workers, scheduler, timeout, resume)
+        vectors = stream_assessments(Scoring(assessor), items, options, record)
+    else:
+        vectors = assess_many(
+            inputs,
+            assessor=assessor,
+            bgr=bgr,
+            workers=workers,
+            scheduler=scheduler,
+            timeout=timeout,
+            record=record,
+            resume=resume,
+        )
+    checks = (check_vector(vector, limits) for vector in vectors)
+    return best_of_each(checks, one_person=one_person) if best else checks
+
+
+def check_vectors(
+    vectors: TableSource, profile: ProfileSource = "icao"
+) -> Iterator[Check[StoredVector]]:
+    """Judge the rows of a table of vectors in their order, and read no image.
+
+    Args:
+        vectors: A table or data frame of ours, or of another tool's native values.
+        profile: As for `check_many`.
+
+    Raises:
+        InputError: The table cannot be read, or lacks values that the profile limits.
+    """
+    limits = as_profile(profile)
+    return (check_vector(vector, limits) for vector in _read_vectors(vectors, limits))
+
+
+def check_batch(
+    inputs: InputSource | None,
+    output: Output | None,
+    *,
+    vectors: TableSource | None = None,
+    profile: ProfileSource = "icao",
+    format: Literal["csv", "json"] | None = None,
+    assessor: Assessor | None = None,
+    best: bool = False,
+    one_person: bool = False,
+    thumbnails: bool = False,
+    batch: BatchOptions | None = None,
+    on_result: Callable[[Check[Vector]], None] | None = None,
+) -> CheckSummary:
+    """Judge many images, or stored vectors, into a table with a row for each.
+
+    >>> summary = check_batch("fixtures/portraits/collins.jpg", None, profile="enrolment")
+    >>> summary.groups
+    {'resolution': 1}
+
+    Args:
+        inputs: As for `assess_many`, or None with `vectors`.
+        output: As for `score`.
+        vectors: A table or data frame to judge in place of images.
+        profile: As for `check_many`.
+        format: By default that of the output's extension, or `csv`.
+        assessor: As for `check_many`.
+        best: Keep only each person's best capture.
+        one_person: With `best`, every image shows the same person.
+        thumbnails: Draw the summary's sample, for a report.
+        batch: Workers, time limit and resuming.
+        on_result: Called with each result as its row is written.
+
+    Raises:
+        InputError: As for `check_many` and `check_vectors`, or the output cannot be written.
+        OSError: The disk is full, or a store or cluster has gone. The run can be resumed.
+    """
+    assessor = assessor or Assessor()
+    limits = as_profile(profile, assessor)
+    _check_choice(best, one_person)
+    tally = Tally()
+    items = None
+    with ExitStack() as stack:
+        found: Iterable[Vector]
+        if inputs is not None and vectors is None:
+            items = _inputs_of_people(inputs, one_person, False) if best else Inputs(inputs)
+            table = ResultTable.checked(output, format, _MARKS, items.places)
+            columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
+            job = Scoring(assessor)
+            record = journal_beside(table.file) if table.file else None
+            running = run_batch(job, items, batch or BatchOptions(), record, job.settings)
+            found = (faces[0] for faces in stack.enter_context(running))
+        elif vectors is not None and inputs is None:
+            table = ResultTable.checked(output, format, _MARKS, [path_of(vectors)])
+            found = stored = _read_vectors(vectors, limits)
+            columns = stored.columns
+            if best and not one_person:
+                require_people(vector.subject for vector in stored)
+        else:
+            raise InputError("give images, or ", Setting("vectors"), ", but not both")
+
+        checks: Iterable[Check[Vector]]
+        checks = (tally.count_image(check_vector(vector, limits)) for vector in found)
+        if best:
+            checks = best_of_each(checks, one_person=one_person)
+        kept = _announced(map(tally.count_result, checks), on_result)
+        table.write(verdict_columns(columns), (check.to_row() for check in kept))
+    return CheckSummary(
+        profile=limits,
+        images=tally.statuses.total(),
+        unreadable=tally.statuses[Status.ERROR],
+        verdicts=dict(tally.verdicts),
+        groups=dict(tally.groups.most_common()),
+        skipped=dict(items.skipped) if items else {},
+        sample=tally.sample,
+        thumbnails=make_thumbnails(tally.sample, items, assessor) if items and thumbnails else {},
+    )
+
+
+def _check_choice(best: bool, one_person: bool) -> None:
+    if one_person and not best:
+        raise InputError(Setting("one_person", True), " goes with ", Setting("best", True))
+
+
+def _inputs_of_people(inputs: InputSource, one_person: bool, bgr: bool) -> Inputs:
+    items = Inputs(inputs, bgr=bgr, folders_are_people=True)
+    if not one_person:
+        require_people(item.subject for item in items)
+    return items
+
+
+def _read_vectors(source: TableSource, profile: Profile) -> StoredVectors:
+    return read_stored_vectors(source, [limit.element for limit in profile.limits])
+
+
+def _announced(
+    checks: Iterable[Check[Vector]], on_result: Callable[[Check[Vector]], None] | None
+) -> Iterator[Check[Vector]]:
+    for check in checks:
+        if on_result:
+            on_result(check)
+        yield check

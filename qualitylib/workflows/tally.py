@@ -1,0 +1,138 @@
+"""Counts of a stream of verdicts, and a sample of it to look at."""
+
+import contextlib
+import hashlib
+import io
+import os
+from bisect import insort
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from PIL import Image
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.checking import Check, Vector
+from qualitylib.assessment.overlay import draw_overlay
+from qualitylib.batch.jobs import images_in
+from qualitylib.compliance.profile import Profile
+from qualitylib.core.enums import Status, Verdict
+from qualitylib.core.errors import ImageError
+from qualitylib.images.decode import load_image
+from qualitylib.io.inputs import Input
+
+SAMPLE = 24  # images for each reason
+ACCEPTED = "accepted"
+UNREADABLE = "unreadable"
+_THUMBNAIL_SIDE = 360
+
+
+@dataclass(frozen=True)
+class CheckSummary:
+    """How a batch fared under a profile.
+
+    Attributes:
+        profile: The limits.
+        images: How many went in.
+        unreadable: How many of those could not be read.
+        verdicts: How many results have each verdict. Fewer than `images`, if only each person's
+            best is kept.
+        groups: How many results have each reason, or are `accepted` or `unreadable`; the
+            commonest first.
+        skipped: How many files in the folders were not images, by their kind.
+        sample: Up to 24 results of each group, drawn at random but always the same.
+        thumbnails: Small JPEG overlays of the sample by path, if they were asked for.
+    """
+
+    profile: Profile = field(repr=False)
+    images: int
+    unreadable: int
+    verdicts: Mapping[Verdict, int]
+    groups: Mapping[str, int]
+    skipped: Mapping[str, int]
+    sample: tuple[Check[Vector], ...] = field(repr=False)
+    thumbnails: Mapping[str, bytes] = field(repr=False)
+
+    @property
+    def judged(self) -> int:
+        """How many results there are."""
+        return sum(self.verdicts.values())
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counts, ready for JSON."""
+        return {
+            "profile": self.profile.name,
+            "images": self.images,
+            "unreadable": self.unreadable,
+            "verdicts": {str(verdict): count for verdict, count in self.verdicts.items()},
+            "groups": dict(self.groups),
+            "skipped": dict(self.skipped),
+        }
+
+
+def groups_of(check: Check[Vector]) -> list[str]:
+    """The groups that a result counts in: its reasons, or else `accepted` or `unreadable`."""
+    if check.reasons:
+        return [str(reason) for reason in check.reasons]
+    return [ACCEPTED if check else UNREADABLE]
+
+
+class Tally:
+    """Gathers the parts of a `CheckSummary` as results pass."""
+
+    def __init__(self) -> None:
+        self.statuses: Counter[Status] = Counter()
+        self.verdicts = Counter(dict.fromkeys(Verdict, 0))
+        self.groups: Counter[str] = Counter()
+        self._samples: dict[str, list[tuple[bytes, int, Check[Vector]]]] = defaultdict(list)
+
+    def count_image(self, check: Check[Vector]) -> Check[Vector]:
+        """Note an image that went in."""
+        self.statuses[check.assessment.status] += 1
+        return check
+
+    def count_result(self, check: Check[Vector]) -> Check[Vector]:
+        """Note a result that is kept."""
+        self.verdicts[check.verdict] += 1
+        # The lowest digests of the paths are a fair sample that does not depend on the order.
+        digest = hashlib.sha256(os.fsencode(check.assessment.path)).digest()
+        for group in groups_of(check):
+            self.groups[group] += 1
+            insort(self._samples[group], (digest, self.verdicts.total(), check))
+            del self._samples[group][SAMPLE:]
+        return check
+
+    @property
+    def sample(self) -> tuple[Check[Vector], ...]:
+        """The sampled results of all groups, in their order."""
+        drawn = {place: check for group in self._samples.values() for _, place, check in group}
+        return tuple(drawn[place] for place in sorted(drawn))
+
+
+def make_thumbnails(
+    sample: Iterable[Check[Vector]], inputs: Iterable[Input], assessor: Assessor
+) -> dict[str, bytes]:
+    """Small JPEG overlays of the sample's images by path, read again from the inputs."""
+    readable = (check.assessment for check in sample)
+    wanted = {vector.path for vector in readable if vector.status is not Status.ERROR}
+    files = wanted | {path.rpartition("#")[0] for path in wanted}
+    thumbnails = {}
+    for item in inputs:
+        if item.path not in files:
+            continue
+        with contextlib.suppress(ImageError):  # it is gone, or a container with no face
+            for image in images_in(item):
+                if image.path in wanted:
+                    thumbnails[image.path] = _thumbnail(image, assessor)
+    return thumbnails
+
+
+def _thumbnail(image: Input, assessor: Assessor) -> bytes:
+    faces = assessor.faces(image.source)[:1]
+    rgb = draw_overlay(faces, _THUMBNAIL_SIDE) if faces else load_image(image.source).rgb
+    picture = Image.fromarray(rgb)
+    picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    encoded = io.BytesIO()
+    picture.save(encoded, "JPEG", quality=82)
+    return encoded.getvalue()
