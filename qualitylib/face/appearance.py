@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from qualitylib.core.arrays import Array, frozen, sigmoid
 from qualitylib.face.mesh import EYE_CORNERS, Mesh
 from qualitylib.images.sampling import Pyramid, view_matrix
-from qualitylib.models import onnx
+from qualitylib.models.runtime import run_onnx
 
-VIEW_SIZE, MAP_SIZE = 160, 40
+VIEW_SIZE = 160
+MAP_SIZE = 40
 VIEW_MARGIN = 1.85  # room for a hat
 MAPS = ("occluded", "covering")
 SCORES = ("face", "glasses", "sunglasses", "covering", "neutral", "strength", "stability")
@@ -15,7 +16,16 @@ SCORES = ("face", "glasses", "sunglasses", "covering", "neutral", "strength", "s
 
 @dataclass(frozen=True, eq=False)
 class Appearance:
-    """Probability maps, the matrix from the image to them, raw scores by name, and features."""
+    """What the appearance network says about one face.
+
+    Attributes:
+        occluded: 40 × 40 probabilities that something hides the face.
+        covering: 40 × 40 probabilities of a head covering.
+        matrix: The matrix from the image to those maps.
+        scores: In the order of `SCORES`. The first five are logits. `strength` and `stability`
+            estimate the length of a matcher's template, and how little damage has moved it.
+        features: The layer from which the scores are read.
+    """
 
     occluded: Array
     covering: Array
@@ -24,20 +34,32 @@ class Appearance:
     features: Array
 
     def score(self, name: str) -> float:
+        """One of the `SCORES`."""
         return float(self.scores[SCORES.index(name)])
 
 
 def head_view(mesh: Mesh, size: int, margin: float = VIEW_MARGIN) -> Array:
-    """The upright view that is centred on the eyes."""
-    _, side, angle = mesh.square
-    return view_matrix(mesh.points[EYE_CORNERS].mean(axis=(0, 1)), margin * side, angle, size)
+    """The matrix from the image to an upright square view that is centred on the eyes.
+
+    Args:
+        mesh: The face.
+        size: The view's side in pixels.
+        margin: What the view shows, as a multiple of the side of the face's square.
+    """
+    between_eyes = mesh.points[EYE_CORNERS].mean(axis=(0, 1))
+    return view_matrix(between_eyes, margin * mesh.square.side, mesh.square.angle, size)
 
 
-def look(image: Pyramid, mesh: Mesh) -> Appearance:
+def estimate_attributes(image: Pyramid, mesh: Mesh) -> Appearance:
+    """Run the appearance network on the face that `mesh` outlines."""
     view = image.view(head_view(mesh, VIEW_SIZE), (VIEW_SIZE, VIEW_SIZE))
-    maps, scores, features = (output[0] for output in onnx.run("appearance", view[None]))
+    map_logits, scores, features = run_onnx("appearance", view[None])
     # Doubling the logits keeps faint doubt everywhere from adding up to a covered share.
-    occluded, covering = frozen(sigmoid(2 * maps))
+    occluded, covering = frozen(sigmoid(2 * map_logits[0]))
     return Appearance(
-        occluded, covering, head_view(mesh, MAP_SIZE), frozen(scores), frozen(features)
+        occluded=occluded,
+        covering=covering,
+        matrix=head_view(mesh, MAP_SIZE),
+        scores=frozen(scores[0]),
+        features=frozen(features[0]),
     )

@@ -8,18 +8,30 @@ import numpy as np
 from qualitylib.core.arrays import Array, frozen, sigmoid
 from qualitylib.face.mesh import EYE_CORNERS, Mesh
 from qualitylib.images.sampling import Pyramid, invert, transform, view_matrix
-from qualitylib.models import onnx
+from qualitylib.models.runtime import run_onnx
 
 VIEW_SIZE = (48, 32)
 EYE_WIDTH = 28  # pixels between the corners in that view
 # An outline starts at the outer corner, and reaches the inner one by the lower lid.
 CORNERS = [0, 8]
-UPPER_LID, LOWER_LID = slice(15, 8, -1), slice(1, 8)
+UPPER_LID = slice(15, 8, -1)
+LOWER_LID = slice(1, 8)
+_MIDDLE_OF_LID = slice(2, 5)
+_OUTLINE = slice(0, 16)
+_PUPIL = 16
+_LEFT = 0
+_RIGHT = 1
 
 
 @dataclass(frozen=True, eq=False)
 class Eyes:
-    """Left and right: 16 outline points, the pupil, and the widest gap of the lids in pixels."""
+    """Both eyes in image pixels, the left one first.
+
+    Attributes:
+        lids: 2 × 16 × 2 points of the outlines.
+        pupils: 2 × 2.
+        gaps: The widest gap between each eye's lids.
+    """
 
     lids: Array
     pupils: Array
@@ -27,20 +39,36 @@ class Eyes:
 
 
 def eye_view(mesh: Mesh, side: int, size: tuple[int, int] = VIEW_SIZE) -> Array:
-    """The matrix that shows an eye level. The right one (1) is mirrored to look like the left."""
+    """The matrix from the image to a level view of one eye.
+
+    Args:
+        mesh: The face.
+        side: 0 for the left eye, or 1 for the right, which is mirrored to look like the left.
+        size: The view's width and height. The eye is `EYE_WIDTH` wide in any of them.
+    """
+    is_right = side == _RIGHT
     outer, inner = mesh.points[EYE_CORNERS[side]]
-    across = (outer - inner) if side else (inner - outer)
-    reach, angle = math.dist(outer, inner) / EYE_WIDTH, math.atan2(across[1], across[0])
-    matrix = view_matrix((outer + inner) / 2, reach, angle, 1, mirror=bool(side))
+    rightwards = (outer - inner) if is_right else (inner - outer)
+    angle = math.atan2(rightwards[1], rightwards[0])
+    pixel_size = math.dist(outer, inner) / EYE_WIDTH
+    # A view of one pixel has the eye at its origin, from where it is moved to the middle.
+    matrix = view_matrix((outer + inner) / 2, pixel_size, angle, 1, mirror=is_right)
     matrix[:, 2] += (np.array(size) - 1) / 2
     return matrix
 
 
 def fit_eyes(image: Pyramid, mesh: Mesh) -> Eyes:
-    matrices = [eye_view(mesh, side) for side in (0, 1)]
+    """Run the eye network on both eyes of the face that `mesh` outlines."""
+    matrices = [eye_view(mesh, _LEFT), eye_view(mesh, _RIGHT)]
     views = np.stack([image.view(matrix, VIEW_SIZE, extend=True) for matrix in matrices])
-    outputs, open_logits = onnx.run("eyes", views)
-    points = np.stack([transform(invert(m), p) for m, p in zip(matrices, outputs, strict=True)])
-    gaps = np.linalg.norm(points[:, UPPER_LID] - points[:, LOWER_LID], axis=2)[:, 2:5].max(axis=1)
+    view_points, open_logits = run_onnx("eyes", views)
+    left = transform(invert(matrices[_LEFT]), view_points[_LEFT])
+    right = transform(invert(matrices[_RIGHT]), view_points[_RIGHT])
+    points = np.stack([left, right])
+    gaps_along_lids = np.linalg.norm(points[:, UPPER_LID] - points[:, LOWER_LID], axis=2)
+    widest_gaps = gaps_along_lids[:, _MIDDLE_OF_LID].max(axis=1)
     # A regression never quite closes the lids, so the network also says whether they are apart.
-    return Eyes(frozen(points[:, :16]), frozen(points[:, 16]), frozen(gaps * sigmoid(open_logits)))
+    gaps = widest_gaps * sigmoid(open_logits)
+    return Eyes(
+        lids=frozen(points[:, _OUTLINE]), pupils=frozen(points[:, _PUPIL]), gaps=frozen(gaps)
+    )

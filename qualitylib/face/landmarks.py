@@ -18,17 +18,29 @@ _EYE_SPREAD = 1.004
 
 @dataclass(frozen=True, eq=False)
 class Landmarks:
-    """(x, y) in pixels. Left comes before right, as seen in an upright face."""
+    """Read-only (x, y) points in pixels. Left comes before right, as seen in an upright face.
 
-    eye_centres: Array  # 2: the midpoint of each eye's corners
-    lids: Array  # 2 × 16: each eye's outline
+    Attributes:
+        eye_centres: 2 points: the midpoint of each eye's corners.
+        lids: 2 × 16 points: each eye's outline.
+        nose_tip: One point.
+        nose: Bridge, wings, base and tip.
+        mouth_corners: 2 points.
+        inner_lips: 2 × 3 points: upper ones, and the lower ones that face them.
+        outer_lips: 20 points.
+        chin: One point.
+        outline: Jaw and brows, whose hull is the face region.
+    """
+
+    eye_centres: Array
+    lids: Array
     nose_tip: Array
-    nose: Array  # bridge, wings, base and tip
-    mouth_corners: Array  # 2
-    inner_lips: Array  # 2 × 3: upper points, and the lower points that face them
-    outer_lips: Array  # 20
+    nose: Array
+    mouth_corners: Array
+    inner_lips: Array
+    outer_lips: Array
     chin: Array
-    outline: Array  # jaw and brows, whose hull is the landmarked region
+    outline: Array
 
     def __post_init__(self) -> None:
         for field in fields(self):
@@ -36,12 +48,13 @@ class Landmarks:
 
     @classmethod
     def from_mesh(cls, points: Array, eyes: Eyes) -> "Landmarks":
-        flat, lids = points[:, :2], eyes.lids
-        centres = lids[:, CORNERS].mean(axis=1)
+        """Pick the landmarks from a mesh's 468 points and the eye network's outlines."""
+        flat = points[:, :2]
+        centres = eyes.lids[:, CORNERS].mean(axis=1)
         middle = centres.mean(axis=0)
         return cls(
             eye_centres=middle + _EYE_SPREAD * (centres - middle),
-            lids=lids,
+            lids=eyes.lids,
             nose_tip=flat[indices.NOSE_TIP],
             nose=flat[indices.NOSE],
             mouth_corners=flat[indices.MOUTH_CORNERS],
@@ -52,27 +65,30 @@ class Landmarks:
         )
 
     def transformed(self, matrix: Array) -> "Landmarks":
-        return Landmarks(*(transform(matrix, getattr(self, f.name)) for f in fields(self)))
+        """These landmarks, moved by a 2 × 3 matrix."""
+        moved = {field.name: transform(matrix, getattr(self, field.name)) for field in fields(self)}
+        return Landmarks(**moved)
 
     @cached_property
     def eye_midpoint(self) -> Array:
-        """The standard's m."""
+        """The point between the eye centres (the standard's m)."""
         return frozen((self.eye_centres[0] + self.eye_centres[1]) / 2)
 
     @cached_property
     def eye_distance(self) -> float:
-        """The standard's D: between the eye centres, as seen in the image."""
+        """Pixels between the eye centres, as seen in the image (the standard's D)."""
         return math.dist(*self.eye_centres)
 
     @cached_property
     def eye_chin_distance(self) -> float:
-        """The standard's T."""
+        """Pixels from the eyes' midpoint to the chin (the standard's T)."""
         return math.dist(self.eye_midpoint, self.chin)
 
     @cached_property
     def eye_mouth_distance(self) -> float:
-        """The standard's E."""
-        return math.dist(self.eye_midpoint, self.inner_lips[:, 1].mean(axis=0))
+        """Pixels from the eyes' midpoint to the middle of the mouth (the standard's E)."""
+        mouth_centre = self.inner_lips[:, 1].mean(axis=0)
+        return math.dist(self.eye_midpoint, mouth_centre)
 
     @cached_property
     def five_points(self) -> Array:

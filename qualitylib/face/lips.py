@@ -15,9 +15,12 @@ from qualitylib.images.sampling import (
     view_matrix,
     window_matrix,
 )
-from qualitylib.models.kernel import KernelRegressor, shipped
+from qualitylib.models.kernel import KernelRegressor, shipped_regressor
 
-_SIZE = 64
+_VIEW_SIZE = 64
+# Tones are read from a strip down the middle of that view.
+_STRIP_LEFT = 24
+_STRIP_WIDTH = 16
 # Shares of the face over which the mesh takes over: the regressor has seen no yawns.
 _WIDE_OPEN = (0.1, 0.18)
 ROWS = np.arange(8, 56)
@@ -25,38 +28,50 @@ _NEIGHBOURS = ROWS[:, None] + np.array([-6, -3, -1, 0, 1, 3, 6])
 
 
 def mouth_view(mesh: Mesh) -> Array:
-    """A level view of the mouth, wide enough for a yawn."""
+    """The matrix from the image to a level view of the mouth, wide enough for a yawn."""
     top, upper, lower, bottom = mesh.points[LIP_MIDLINE, :2]
-    side = max(0.32 * mesh.square[1], 1.4 * float(np.linalg.norm(top - bottom)))
-    return view_matrix((upper + lower) / 2, side, mesh.angle, _SIZE)
+    mouth_height = float(np.linalg.norm(top - bottom))
+    side = max(0.32 * mesh.square.side, 1.4 * mouth_height)
+    return view_matrix((upper + lower) / 2, side, mesh.angle, _VIEW_SIZE)
 
 
 def row_features(image: Pyramid, mesh: Mesh) -> Array:
-    """For each row across the mouth: its place among the mesh's lips, and the tones near it."""
+    """For each of the `ROWS` of the mouth's view: its place among the lips, and tones near it."""
     matrix = mouth_view(mesh)
-    strip = image.view(compose(window_matrix(24, 0, 1), matrix), (16, _SIZE), extend=True)
+    image_to_strip = compose(window_matrix(_STRIP_LEFT, 0, 1), matrix)
+    strip = image.view(image_to_strip, (_STRIP_WIDTH, _VIEW_SIZE), extend=True)
+    nearby_tones = _row_tones(strip)[_NEIGHBOURS].reshape(len(ROWS), -1)
+    lip_rows = transform(matrix, mesh.points[LIP_MIDLINE, :2])[:, 1]
+    offsets = (ROWS[:, None] - lip_rows) / 4
+    return np.hstack([3 * np.tanh(offsets), offsets / 3, nearby_tones])
+
+
+def _row_tones(strip: Array) -> Array:
+    """Brightness, contrast and two colour differences of each row."""
     logs = cv2.log(strip + np.float32(8))
-    (red, green, blue), grey = (
-        cv2.reduce(logs, 1, cv2.REDUCE_AVG)[:, 0].T,
-        cv2.transform(logs, np.full((1, 3), 1 / 3)),
-    )
-    tones = np.stack(
-        [red + green + blue, 3 * grey.std(axis=1), 4 * (red - green), 4 * (green - blue)], 1
-    )
+    red, green, blue = cv2.reduce(logs, 1, cv2.REDUCE_AVG)[:, 0].T
+    grey = cv2.transform(logs, np.full((1, 3), 1 / 3))
+    brightness = red + green + blue
+    contrast = 3 * grey.std(axis=1)
+    redness = 4 * (red - green)
+    yellowness = 4 * (green - blue)
+    tones = np.stack([brightness, contrast, redness, yellowness], axis=1)
     # Relative to this mouth, so that skin tone and light cancel.
-    tones = (tones - tones.mean(axis=0)) / (tones.std(axis=0) + 0.03)
-    lips = transform(matrix, mesh.points[LIP_MIDLINE, :2])[:, 1]
-    offsets = (ROWS[:, None] - lips) / 4
-    return np.hstack([3 * np.tanh(offsets), offsets / 3, tones[_NEIGHBOURS].reshape(len(ROWS), -1)])
+    return np.asarray((tones - tones.mean(axis=0)) / (tones.std(axis=0) + 0.03))
 
 
 def open_rows(model: KernelRegressor, features: Array) -> float:
-    """How many rows lie between the lips; faint votes are noise."""
-    return float(np.clip((model.predict(features) - 0.2) / 0.55, 0, 1).sum())
+    """How many rows of the mouth's view lie between the lips, from their `row_features`."""
+    votes = model.predict(features)
+    open_shares = np.clip((votes - 0.2) / 0.55, 0, 1)  # faint votes are noise
+    return float(open_shares.sum())
 
 
 def lip_gap(image: Pyramid, mesh: Mesh) -> float:
-    """In pixels."""
-    counted = open_rows(shipped("lips"), row_features(image, mesh)) / scale_of(mouth_view(mesh))
-    meshed = math.dist(*mesh.points[LIP_MIDLINE[1:3], :2])
-    return float(np.interp(meshed / mesh.square[1], _WIDE_OPEN, (counted, meshed)))
+    """The gap between the middles of the lips, in image pixels."""
+    rows = open_rows(shipped_regressor("lips"), row_features(image, mesh))
+    regressed_gap = rows / scale_of(mouth_view(mesh))
+    _, upper, lower, _ = mesh.points[LIP_MIDLINE, :2]
+    mesh_gap = math.dist(upper, lower)
+    share_of_face = mesh_gap / mesh.square.side
+    return float(np.interp(share_of_face, _WIDE_OPEN, (regressed_gap, mesh_gap)))

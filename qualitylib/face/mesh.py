@@ -3,16 +3,20 @@
 import math
 from dataclasses import dataclass
 from functools import cache, cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from qualitylib.core.arrays import Array, frozen
 from qualitylib.images.sampling import Pyramid, invert, scale_of, transform, view_matrix
-from qualitylib.models import FOLDER, litert
+from qualitylib.models import FOLDER
+from qualitylib.models.runtime import run_litert
 
 # Mesh indices. Left and right are as seen in an upright image.
 EYE_CORNERS = np.array([[33, 133], [263, 362]])  # outer, inner
-FOREHEAD, NOSE_TIP, CHIN = 10, 4, 152
+FOREHEAD = 10
+NOSE_TIP = 4
+CHIN = 152
 EARS = np.array([234, 454])
 MOUTH_CORNERS = np.array([61, 291])
 INNER_LIPS = np.array([[81, 13, 311], [178, 14, 402]])  # upper, lower
@@ -34,13 +38,33 @@ _MESH_MARGIN = 1.5  # the framing that the network was trained on
 _FRAMING_TOLERANCE = 0.15
 
 
+class Square(NamedTuple):
+    """A turned square in an image.
+
+    Attributes:
+        centre: (x, y) in pixels.
+        side: In pixels.
+        angle: The clockwise turn in radians.
+    """
+
+    centre: Array
+    side: float
+    angle: float
+
+
 @dataclass(frozen=True, eq=False)
 class Mesh:
-    """468 × 3 points in image pixels (depth grows away from the camera), and a presence logit."""
+    """The mesh of one face.
+
+    Attributes:
+        points: 468 × 3, in image pixels. Depth grows away from the camera.
+        presence: The network's logit that it was shown a face.
+        framed: The square that the network was shown, if the mesh comes from a single fit.
+    """
 
     points: Array
     presence: float
-    framed: tuple[Array, float, float] | None = None  # the square that the network was shown
+    framed: Square | None = None
 
     @cached_property
     def angle(self) -> float:
@@ -50,39 +74,58 @@ class Mesh:
         return math.atan2(across[1] - 0.5 * down[0], across[0] + 0.5 * down[1])
 
     @cached_property
-    def square(self) -> tuple[Array, float, float]:
-        """Centre, side and angle of the smallest upright square around the face."""
-        angle = self.angle
-        turn = view_matrix((0, 0), 1, angle, 1)
-        upright = turn[:, :2] @ self.points[:, :2].T
-        low, high = upright.min(axis=1), upright.max(axis=1)
-        return (low + high) / 2 @ turn[:, :2], float((high - low).max()), angle
+    def square(self) -> Square:
+        """The smallest square around the face that is turned as the face is."""
+        rotation = self._rotation_to_upright()
+        upright = rotation @ self.points[:, :2].T
+        low = upright.min(axis=1)
+        high = upright.max(axis=1)
+        centre = (low + high) / 2 @ rotation
+        side = float((high - low).max())
+        return Square(centre, side, self.angle)
 
     @property
     def well_framed(self) -> bool:
-        """Whether the network was shown nearly the square that it then asked for."""
+        """Whether the square that the network was shown is nearly the square of its result."""
         if self.framed is None:
             return False
-        (centre, side, angle), (shown_centre, shown_side, shown_angle) = self.square, self.framed
-        turn = math.remainder(angle - shown_angle, math.tau)
-        drift = math.hypot(math.dist(centre, shown_centre), side - shown_side) / side
+        found = self.square
+        turn = math.remainder(found.angle - self.framed.angle, math.tau)
+        shift = math.dist(found.centre, self.framed.centre)
+        growth = found.side - self.framed.side
+        drift = math.hypot(shift, growth) / found.side
         return math.hypot(drift, turn / 2) < _FRAMING_TOLERANCE
 
     def shape(self) -> Array:
-        """The points with position, size and in-plane turn removed."""
+        """The 468 × 3 points with position, size and in-plane turn removed."""
         points = self.points - self.points.mean(axis=0)
-        points[:, :2] = points[:, :2] @ view_matrix((0, 0), 1, self.angle, 1)[:, :2].T
-        return np.asarray(points / math.sqrt(np.square(points).sum() / len(points)))
+        points[:, :2] = points[:, :2] @ self._rotation_to_upright().T
+        radius = math.sqrt(np.square(points).sum() / len(points))
+        return np.asarray(points / radius)
+
+    def _rotation_to_upright(self) -> Array:
+        return view_matrix((0, 0), 1, self.angle, 1)[:, :2]
 
 
 def fit_mesh(
     image: Pyramid, centre: Array, side: float, angle: float, *, mirror: bool = False
 ) -> Mesh:
-    """Run the mesh network on a face square. If `mirror`, left and right indices are swapped."""
+    """Run the mesh network once.
+
+    Args:
+        image: The picture.
+        centre: (x, y) of a square around the face, in pixels.
+        side: That square's side in pixels.
+        angle: Its clockwise turn in radians.
+        mirror: Show the network a mirror image. Left and right indices are then swapped.
+    """
     matrix = view_matrix(centre, _MESH_MARGIN * side, angle, _MESH_SIZE, mirror=mirror)
-    raw, presence = litert.run("face_landmark", image.view(matrix, (_MESH_SIZE,) * 2, extend=True))
+    view = image.view(matrix, (_MESH_SIZE, _MESH_SIZE), extend=True)
+    view_points, presence = run_litert("face_landmark", view)
     return Mesh(
-        _to_image(matrix, raw.reshape(-1, 3)), float(presence.item()), (centre, side, angle)
+        points=_to_image(matrix, view_points.reshape(-1, 3)),
+        presence=float(presence.item()),
+        framed=Square(centre, side, angle),
     )
 
 
@@ -91,16 +134,18 @@ def refine_mesh(image: Pyramid, rough: Mesh) -> Mesh:
     plain = rough if rough.well_framed else fit_mesh(image, *rough.square)
     mirrored = fit_mesh(image, *plain.square, mirror=True)
     points = (plain.points + mirrored.points[mirror_order()]) / 2
-    return Mesh(frozen(points), (plain.presence + mirrored.presence) / 2)
+    presence = (plain.presence + mirrored.presence) / 2
+    return Mesh(frozen(points), presence)
 
 
 @cache
 def mirror_order() -> Array:
-    """For each mesh point, the index of its twin on the other side of the face."""
+    """For each mesh point, the index of its counterpart on the other side of the face."""
     return np.asarray(np.load(FOLDER / "mirror_order.npy"))
 
 
-def _to_image(matrix: Array, raw: Array) -> Array:
-    # The networks count from a pixel's corner.
-    flat = transform(invert(matrix), raw[:, :2] - 0.5)
-    return np.column_stack([flat, raw[:, 2] / scale_of(matrix)])
+def _to_image(matrix: Array, view_points: Array) -> Array:
+    # The network counts from a pixel's corner.
+    flat = transform(invert(matrix), view_points[:, :2] - 0.5)
+    depth = view_points[:, 2] / scale_of(matrix)
+    return np.column_stack([flat, depth])
