@@ -1,18 +1,22 @@
 """Cut every training face out once, with its landmarks, and collect views that hold no face."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from qualitylib import Assessor
 from qualitylib.core.arrays import Array
-from qualitylib.face.appearance import VIEW_SIZE, head_view
+from qualitylib.face.analysis import Face
+from qualitylib.face.appearance import VIEW_MARGIN, VIEW_SIZE, head_view
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.face.mesh import Mesh
 from qualitylib.images.sampling import scale_of, transform, view_matrix
 from training.datasets import Row, parallel, remembered, rows
 
-SIZE, MARGIN = 256, 2.5
+SIZE = 256
+MARGIN = 2.5
 # Every n-th image of each set. No pixels of a calibrate or measure-only set are used.
 SETS = {
     "fairface_attributes": 1,
@@ -29,7 +33,18 @@ ONE_PERSON = ("london", "pointing04", "cfp")
 
 @dataclass(frozen=True)
 class Crop:
-    """A face in its crop. `inside` marks what the source image covers."""
+    """A face in its crop.
+
+    Attributes:
+        row: Its labels.
+        rgb: The crop, `SIZE` pixels a side.
+        inside: Mask of the pixels that the source image covers.
+        mesh: The mesh in the crop.
+        marks: The landmarks in the crop.
+        yaw: Degrees.
+        eye_distance: Pixels in the source image, as if the head were not turned.
+        source_mesh: The mesh in the source image.
+    """
 
     row: Row
     rgb: Array
@@ -37,54 +52,81 @@ class Crop:
     mesh: Mesh
     marks: Landmarks
     yaw: float
-    eye_distance: float  # in the source image
+    eye_distance: float
     source_mesh: Mesh
 
 
-def cut(row: Row) -> tuple[Crop | None, list[Array]]:
+class Crops(NamedTuple):
+    """Faces, and views of the appearance network's size that hold none."""
+
+    faces: list[Crop]
+    faceless: list[Array]
+
+
+def cut(row: Row) -> Crops:
+    """The central face of one image, if it has one, and the views there that hold no face."""
     faces = Assessor(subject="central", min_confidence=0).faces(row["file"])
-    sure = [face for face in faces if face.box.confidence > 0.2]
-    if not sure:
-        return None, []
-    face, image = sure[0], sure[0].pyramid
+    confident = [face for face in faces if face.box.confidence > 0.2]
+    if not confident:
+        return Crops(faces=[], faceless=[])
+    main_face = confident[0]
+    return Crops([_crop(row, main_face)], _faceless_views(row, main_face, faces))
+
+
+def _crop(row: Row, face: Face) -> Crop:
+    image = face.pyramid
     matrix = head_view(face.mesh, SIZE, MARGIN)
-    points = face.mesh.points
-    mesh = Mesh(np.c_[transform(matrix, points[:, :2]), points[:, 2] * scale_of(matrix)], 0)
-    source = transform(np.linalg.inv([*matrix, [0, 0, 1]])[:2], np.indices((SIZE, SIZE)).T)
-    inside = ((source > 0) & (source < [image.width - 1, image.height - 1])).all(axis=2)
-    crop = Crop(
-        row,
-        image.view(matrix, (SIZE, SIZE)),
-        inside,
-        mesh,
-        face.landmarks.transformed(matrix),
-        face.level_yaw,
-        face.frontal_eye_distance,
-        face.mesh,
+    flat = transform(matrix, face.mesh.points[:, :2])
+    depth = face.mesh.points[:, 2] * scale_of(matrix)
+    crop_to_image = np.linalg.inv([*matrix, [0, 0, 1]])[:2]
+    source = transform(crop_to_image, np.indices((SIZE, SIZE)).T)
+    last_pixel = [image.width - 1, image.height - 1]
+    return Crop(
+        row=row,
+        rgb=image.view(matrix, (SIZE, SIZE)),
+        inside=((source > 0) & (source < last_pixel)).all(axis=2),
+        mesh=Mesh(np.column_stack([flat, depth]), presence=0),
+        marks=face.landmarks.transformed(matrix),
+        yaw=face.level_yaw,
+        eye_distance=face.frontal_eye_distance,
+        source_mesh=face.mesh,
     )
 
-    views = []
-    if row["set"] in ONE_PERSON:  # whatever else the search saw there is a mirage
-        views = [
-            head_view(f.rough_mesh, VIEW_SIZE) for f in faces if f.box.area < face.box.area / 3
-        ]
+
+def _faceless_views(row: Row, main_face: Face, faces: Sequence[Face]) -> list[Array]:
+    """False detections, and one random view that keeps clear of every detection."""
+    image = main_face.pyramid
+    matrices = []
+    if row["set"] in ONE_PERSON:  # any other detection there is false
+        for face in faces:
+            if face.box.area < main_face.box.area / 3:
+                matrices.append(head_view(face.rough_mesh, VIEW_SIZE))
     if row["set"] in (*ONE_PERSON, "lfw"):
         random = np.random.default_rng(list(row["path"].encode()))
         centre = random.uniform(0.05, 0.95, 2) * [image.width, image.height]
-        side = random.uniform(0.2, 0.9) * face.mesh.square[1]
-        squares = [each.rough_mesh.square for each in faces]
-        if all(np.linalg.norm(centre - c) > 0.45 * (size + side) for c, size, _ in squares):
-            views.append(view_matrix(centre, 1.85 * side, random.normal(0, 0.4), VIEW_SIZE))
-    return crop, [image.view(view, (VIEW_SIZE, VIEW_SIZE)) for view in views]
-
-
-def load() -> tuple[list[Crop], list[Array]]:
-    """Faces, and views without one."""
-
-    def cut_all() -> tuple[list[Crop], list[Array]]:
-        done = parallel(
-            cut, [row for name, step in SETS.items() for row in rows(name, "fit")[::step]]
+        side = random.uniform(0.2, 0.9) * main_face.mesh.square.side
+        squares = [face.rough_mesh.square for face in faces]
+        is_clear = all(
+            np.linalg.norm(centre - square.centre) > 0.45 * (square.side + side)
+            for square in squares
         )
-        return [crop for crop, _ in done if crop], [view for _, views in done for view in views]
+        if is_clear:
+            angle = random.normal(0, 0.4)
+            matrices.append(view_matrix(centre, VIEW_MARGIN * side, angle, VIEW_SIZE))
+    return [image.view(matrix, (VIEW_SIZE, VIEW_SIZE)) for matrix in matrices]
 
-    return remembered("crops", cut_all)
+
+def _cut_all() -> Crops:
+    chosen = []
+    for name, step in SETS.items():
+        chosen += rows(name, "fit")[::step]
+    every = Crops(faces=[], faceless=[])
+    for found in parallel(cut, chosen):
+        every.faces.extend(found.faces)
+        every.faceless.extend(found.faceless)
+    return every
+
+
+def load() -> Crops:
+    """The crops of all the `SETS`, which are cut on the first call and then read from disk."""
+    return remembered("crops", _cut_all)

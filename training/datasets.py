@@ -24,38 +24,50 @@ Result = TypeVar("Result")
 
 
 def rows(name: str, split: str, table: str = "labels.csv", **wanted: str) -> list[Row]:
-    """Rows of one split, each with its labels, the other table's columns, `set` and `file`."""
+    """Read the rows of one split of a set.
+
+    Args:
+        name: The set's folder.
+        split: `fit` or `test`.
+        table: The file whose rows are read. Each is joined by `path` to its row of labels.
+        **wanted: Keep only the rows that have these values in these columns.
+
+    Returns:
+        The rows, with two more columns: `set`, and `file` for the image's full path.
+    """
     folder = SHARED / "data" / name
+    labels = {row["path"]: row for row in _read_csv(folder / "labels.csv")}
+    chosen = []
+    for table_row in _read_csv(folder / table):
+        row = labels[table_row["path"]] | table_row
+        if row["split"] == split and all(row[key] == value for key, value in wanted.items()):
+            chosen.append(row | {"set": name, "file": str(folder / row["path"])})
+    return chosen
 
-    def read(file: str) -> list[Row]:
-        with (folder / file).open(encoding="utf-8") as text:
-            return list(csv.DictReader(text))
 
-    labels = {row["path"]: row for row in read("labels.csv")}
-    joined = (labels[row["path"]] | row for row in read(table))
-    return [
-        row | {"set": name, "file": str(folder / row["path"])}
-        for row in joined
-        if row["split"] == split and all(row[key] == value for key, value in wanted.items())
-    ]
+def _read_csv(file: Path) -> list[Row]:
+    with file.open(encoding="utf-8") as text:
+        return list(csv.DictReader(text))
 
 
 def points(row: Row, *indices: int) -> Array:
-    """Numbered points of a landmarks.csv row; NaN where hidden."""
+    """Numbered points of a landmarks.csv row, count × 2; NaN where hidden."""
     return np.array([named_point(row, f"p{index}") for index in indices])
 
 
 def named_point(row: Row, name: str) -> Array:
-    """NaN where hidden."""
+    """(x, y) from the columns NAME_x and NAME_y; NaN where hidden."""
     return np.array([float(row[f"{name}_{axis}"] or "nan") for axis in "xy"])
 
 
 @cache
 def mobilefacenet() -> OnnxMatcher:
+    """The matcher that the shipped models are fitted for."""
     return load_matcher(SHARED / "models" / "mobilefacenet.onnx")
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """Apply a function to each item on all cores, and keep the order."""
     with ProcessPoolExecutor() as pool:
         return list(pool.map(function, items, chunksize=8))
 

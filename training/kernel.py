@@ -1,6 +1,7 @@
 """Fit a KernelRegressor."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.cluster import KMeans
@@ -8,6 +9,15 @@ from sklearn.decomposition import PCA
 
 from qualitylib.core.arrays import Array
 from qualitylib.models.kernel import KernelRegressor
+
+_REWEIGHTINGS = 4
+
+
+class Example(NamedTuple):
+    """What a regressor is shown, and what it should answer."""
+
+    features: Array
+    targets: Array
 
 
 def fit_kernel(
@@ -21,27 +31,57 @@ def fit_kernel(
     outlier: float = np.inf,
     weights: Array | None = None,
 ) -> KernelRegressor:
-    """Kernel ridge on partly whitened components; errors past `outlier` count linearly."""
+    """Fit kernel ridge regression on partly whitened principal components.
+
+    Args:
+        features: One row for each example.
+        targets: One row for each example.
+        components: How many principal components are kept.
+        centres: How many Gaussian kernels there are.
+        gamma: The total variance of the projected features. More makes the kernels narrower.
+        ridge: The strength of the penalty.
+        outlier: Errors past this count linearly, and not by their square.
+        weights: How much each example counts; by default all count alike.
+    """
     pca = PCA(components, random_state=0).fit(features)
+    centred = features - pca.mean_
     projection = pca.components_.T / pca.explained_variance_**0.35
-    projection *= np.sqrt(gamma / ((features - pca.mean_) @ projection).var(axis=0).sum())
+    variance = (centred @ projection).var(axis=0).sum()
+    projection *= np.sqrt(gamma / variance)
     # Cluster means, so that no one person's face shape is stored.
-    means = KMeans(centres, n_init=1, random_state=0).fit((features - pca.mean_) @ projection)
+    clusters = KMeans(centres, n_init=1, random_state=0).fit(centred @ projection)
     model = KernelRegressor(
-        pca.mean_.astype(np.float32),
-        projection.astype(np.float32),
-        means.cluster_centers_.astype(np.float32),
-        np.empty(0),
+        mean=pca.mean_.astype(np.float32),
+        projection=projection.astype(np.float32),
+        centres=clusters.cluster_centers_.astype(np.float32),
+        weights=np.empty(0),
     )
     basis = model.basis(features).astype(float)
-    penalty = np.eye(basis.shape[1]) * 0.02
-    gaps = means.cluster_centers_[:, None] - means.cluster_centers_
-    penalty[:centres, :centres] = np.exp(-(gaps**2).sum(axis=2)) + 1e-3 * np.eye(centres)
-    given = np.ones(len(targets)) if weights is None else weights
-    trust = given
-    for _ in range(4):
-        weighted = basis.T * trust
-        solution = np.linalg.solve(weighted @ basis + ridge * penalty, weighted @ targets)
-        errors = np.linalg.norm(basis @ solution - targets, axis=1)
-        trust = given * np.minimum(1, outlier / np.maximum(errors, 1e-9))
+    penalty = ridge * _penalty(clusters.cluster_centers_, basis.shape[1])
+    if weights is None:
+        weights = np.ones(len(targets))
+    solution = _robust_solution(basis, targets, weights, penalty, outlier)
     return replace(model, weights=solution.astype(np.float32))
+
+
+def _penalty(centres: Array, size: int) -> Array:
+    """The kernel's own norm for the centres' weights, and a light one for the linear term."""
+    count = len(centres)
+    differences = centres[:, None] - centres
+    kernel = np.exp(-(differences**2).sum(axis=2))
+    penalty = np.eye(size) * 0.02
+    penalty[:count, :count] = kernel + 1e-3 * np.eye(count)
+    return penalty
+
+
+def _robust_solution(
+    basis: Array, targets: Array, weights: Array, penalty: Array, outlier: float
+) -> Array:
+    """Minimise Huber's loss by reweighted least squares."""
+    trust = weights
+    for _ in range(_REWEIGHTINGS):
+        weighted = basis.T * trust
+        solution = np.linalg.solve(weighted @ basis + penalty, weighted @ targets)
+        errors = np.linalg.norm(basis @ solution - targets, axis=1)
+        trust = weights * np.minimum(1, outlier / np.maximum(errors, 1e-9))
+    return solution

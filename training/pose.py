@@ -1,66 +1,99 @@
 """Fit the mesh's left-right order, and the regressor from mesh to head rotation."""
 
+from itertools import chain
+
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from qualitylib.core.arrays import Array
 from qualitylib.face.mesh import Mesh, fit_mesh, mirror_order, refine_mesh
-from qualitylib.face.pose import Pose, about
+from qualitylib.face.pose import Z_AXIS, Pose, rotation_about
 from qualitylib.face.search import find_faces
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid
 from qualitylib.models import FOLDER
 from qualitylib.models.kernel import KernelRegressor
 from training.datasets import Row, parallel, rows
-from training.kernel import fit_kernel
+from training.kernel import Example, fit_kernel
 
 MIRROR = np.array([-1, 1, 1])
 JITTERS = 4
 POSED_WEIGHT = 4
 
 
-def central_mesh(row: Row) -> tuple[Pyramid, Mesh | None]:
-    image = Pyramid(load_image(row["file"]).rgb)
+def load_pyramid(row: Row) -> Pyramid:
+    return Pyramid(load_image(row["file"]).rgb)
+
+
+def central_mesh(image: Pyramid) -> Mesh | None:
+    """The rough mesh of the face nearest the middle, if there is a face."""
+    faces = find_faces(image)
+    if not faces:
+        return None
     middle = np.array([image.width, image.height]) / 2
-    faces = sorted(find_faces(image), key=lambda f: np.linalg.norm(f.corners.mean(0) - middle))
-    return image, faces[0].mesh if faces else None
+    nearest = min(faces, key=lambda face: np.linalg.norm(face.corners.mean(0) - middle))
+    return nearest.mesh
 
 
-def twin_distances(row: Row) -> Array:
-    """Distances between the points of a plain fit and those of a mirrored fit."""
-    image, mesh = central_mesh(row)
-    plain, mirrored = (fit_mesh(image, *mesh.square, mirror=m).points for m in (False, True))
-    return cdist(plain, mirrored, "sqeuclidean") / mesh.square[1] ** 2
+def mirror_distances(row: Row) -> Array:
+    """Squared distances between the points of a plain fit and those of a mirrored fit."""
+    image = load_pyramid(row)
+    square = central_mesh(image).square
+    plain = fit_mesh(image, *square)
+    mirrored = fit_mesh(image, *square, mirror=True)
+    return cdist(plain.points, mirrored.points, "sqeuclidean") / square.side**2
 
 
-def examples(row: Row) -> list[tuple[Array, Array]]:
-    image, mesh = central_mesh(row)
-    if mesh is None:
+def examples(row: Row) -> list[Example]:
+    """An AFLW2000 face's shape and rotation, from its own framing and from jittered ones."""
+    image = load_pyramid(row)
+    found = central_mesh(image)
+    if found is None:
         return []
     # The set's signs are the opposite of ours.
-    truth = Pose(*(-float(row[angle]) for angle in ("yaw", "pitch", "roll"))).rotation
+    truth = Pose(yaw=-float(row["yaw"]), pitch=-float(row["pitch"]), roll=-float(row["roll"]))
     random = np.random.default_rng(list(row["path"].encode()))
-    centre, side, angle = mesh.square
-    pairs = []
-    for jitter in range(JITTERS):
-        if jitter:
-            x, y, zoom, turn = random.normal(0, [0.05, 0.05, 0.06, 0.1])
-            mesh = fit_mesh(
-                image, centre + side * np.array([x, y]), side * (1 + zoom), angle + turn
-            )
-        fitted = refine_mesh(image, mesh)
-        pairs += both_sides(fitted, about(2, fitted.angle) @ truth)
-    return pairs
+    centre, side, angle = found.square
+    rough_meshes = [found]
+    for _ in range(JITTERS - 1):
+        x, y, zoom, turn = random.normal(0, [0.05, 0.05, 0.06, 0.1])
+        moved_centre = centre + side * np.array([x, y])
+        rough_meshes.append(fit_mesh(image, moved_centre, side * (1 + zoom), angle + turn))
+    made = []
+    for rough in rough_meshes:
+        mesh = refine_mesh(image, rough)
+        made += both_sides(mesh, rotation_about(Z_AXIS, mesh.angle) @ truth.rotation)
+    return made
 
 
-def both_sides(mesh: Mesh, level: Array) -> list[tuple[Array, Array]]:
-    mirrored = mesh.shape()[mirror_order()] * MIRROR, level * np.outer(MIRROR, MIRROR)
-    return [(shape.ravel(), turn.ravel()) for shape, turn in ((mesh.shape(), level), mirrored)]
+def both_sides(mesh: Mesh, level_rotation: Array) -> list[Example]:
+    """The example of this face, and that of its mirror image."""
+    shape = mesh.shape()
+    mirrored_shape = shape[mirror_order()] * MIRROR
+    mirrored_rotation = level_rotation * np.outer(MIRROR, MIRROR)
+    return [
+        Example(shape.ravel(), level_rotation.ravel()),
+        Example(mirrored_shape.ravel(), mirrored_rotation.ravel()),
+    ]
 
 
-def fit(pairs: list[tuple[Array, Array]], weights: Array) -> KernelRegressor:
-    features, targets = map(np.array, zip(*pairs, strict=True))
+def level_examples(model: KernelRegressor) -> list[Example]:
+    """London's frontal portraits, with the model's yaw and roll and a pitch of 0."""
+    # Sitters who face a level camera differ in pitch mostly by the shape of their faces.
+    made = []
+    for row in rows("london", "fit", view="front"):
+        image = load_pyramid(row)
+        mesh = refine_mesh(image, central_mesh(image))
+        rotation = model.predict(mesh.shape().reshape(1, -1)).reshape(3, 3)
+        estimate = Pose.from_rotation(rotation)
+        made += both_sides(mesh, Pose(yaw=estimate.yaw, pitch=0, roll=estimate.roll).rotation)
+    return made
+
+
+def fit(faces: list[Example], weights: Array) -> KernelRegressor:
+    features = np.array([face.features for face in faces])
+    targets = np.array([face.targets for face in faces])
     return fit_kernel(
         features,
         targets,
@@ -73,23 +106,24 @@ def fit(pairs: list[tuple[Array, Array]], weights: Array) -> KernelRegressor:
     )
 
 
-def main() -> None:
+def fit_mirror_order() -> Array:
+    """Pair each point of the mesh with the one that a mirrored fit puts in its place."""
     frontal = rows("london", "fit", view="front", expression="smiling")
-    order = linear_sum_assignment(sum(parallel(twin_distances, frontal)))[1]
+    distances = sum(parallel(mirror_distances, frontal))
+    _, order = linear_sum_assignment(distances)
     if not np.array_equal(order[order], np.arange(len(order))):
         raise RuntimeError("the mesh's points do not pair up")
-    np.save(FOLDER / "mirror_order.npy", order.astype(np.int16))
+    return order.astype(np.int16)
 
-    pairs = [pair for each in parallel(examples, rows("aflw2000", "fit")) for pair in each]
-    model = fit(pairs, np.ones(len(pairs)))
-    # Sitters who face a level camera differ in pitch mostly by the shape of their faces.
-    posed = []
-    for row in rows("london", "fit", view="front"):
-        mesh = refine_mesh(*central_mesh(row))
-        seen = Pose.from_rotation(model.predict(mesh.shape().reshape(1, -1)).reshape(3, 3))
-        posed += both_sides(mesh, Pose(seen.yaw, 0, seen.roll).rotation)
-    weights = np.repeat([1, POSED_WEIGHT], [len(pairs), len(posed)])
-    fit(pairs + posed, weights).save(FOLDER / "pose.npz")
+
+def main() -> None:
+    np.save(FOLDER / "mirror_order.npy", fit_mirror_order())
+
+    labelled = list(chain.from_iterable(parallel(examples, rows("aflw2000", "fit"))))
+    first_model = fit(labelled, np.ones(len(labelled)))
+    posed = level_examples(first_model)
+    weights = np.repeat([1, POSED_WEIGHT], [len(labelled), len(posed)])
+    fit(labelled + posed, weights).save(FOLDER / "pose.npz")
 
 
 if __name__ == "__main__":

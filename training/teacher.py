@@ -4,6 +4,8 @@ It learns from pasted occluders, whose masks are exact, and from what a set's la
 each part of a real face. A second round adds the faces that the first was sure about.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import torch
@@ -12,95 +14,36 @@ from torch.nn.functional import interpolate, pixel_shuffle
 
 from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.face.appearance import MAP_SIZE
-from training import composites, crops
+from training import teacher_features
+from training.composites import pick
+from training.datasets import remembered
+from training.implied_labels import FLAGS, LAYERS, UNKNOWN, Zones, implied_maps, known_flags
 from training.networks import known_loss, train
-from training.teacher_features import faces, pasted, remembered
 
-LAYERS = ("thing", "covering", "hair")
-FLAGS = ("glasses", "sunglasses", "covering", "held", "mask")
-STUDIO = ("london", "pointing04")
-UNKNOWN = np.nan
+ROUNDS = 2
+# The flags that say that the first two LAYERS are somewhere in the picture.
+_FLAGS_OF_LAYERS = [FLAGS.index("held"), FLAGS.index("covering")]
 
 
-class Zones:
-    """Parts of a face as masks in the plain view."""
+class Example(NamedTuple):
+    """DINOv2's tokens of one picture, and the targets in the order that `loss` takes them."""
 
-    def __init__(self, crop: crops.Crop) -> None:
-        matrix = composites.framing(MAP_SIZE)
-        marks, size = crop.marks.transformed(matrix), (MAP_SIZE, MAP_SIZE)
-        y, x = np.indices(size)
-        self.inside = cv2.warpAffine(crop.inside.astype(np.float32), matrix, size) > 0.9
-        self.face = composites.region(marks, MAP_SIZE) > 0
-        self.core = cv2.erode(self.face.astype(np.uint8), np.ones((3, 3))) > 0
-        self.above_eyes = y < marks.eye_midpoint[1]
-        self.below_nose = y > marks.nose_tip[1]
-        self.beard = (y > marks.eye_midpoint[1] + 2) & (cv2.blur(self.face * 1.0, (5, 5)) > 0)
-        reach = np.min([np.hypot(x - ex, 1.3 * (y - ey)) for ex, ey in marks.eye_centres], axis=0)
-        self.lenses = (reach < 0.2 * marks.eye_chin_distance) & self.face
-        self.near_eyes = reach < 0.45 * marks.eye_chin_distance
-        self.places = np.stack([self.face, self.above_eyes]) & self.inside
+    tokens: Array
+    maps: Array
+    flags: Array
+    places: Array
 
 
-def known_flags(row: dict[str, str]) -> Array:
-    studio, mask = row["set"] in STUDIO, row.get("face_mask")
-    glasses = "none" if row["set"] == "london" else row.get("glasses")
-    flags = [
-        {"none": 0, "clear": 1, "sun": 1}.get(glasses, UNKNOWN),
-        {"none": 0, "clear": 0, "sun": 1}.get(glasses, 0 if studio else UNKNOWN),
-        {"none": 0, "hat": 1, "scarf": 1}.get(row.get("head_covering"), 0 if studio else UNKNOWN),
-        {"none": 0, "hand": 1, "object": 1}.get(row.get("occluder"), 0 if studio else UNKNOWN),
-        {"worn": 1, "incorrect": UNKNOWN}.get(
-            mask, UNKNOWN if row.get("occluder") == "object" else 0
-        ),
-    ]
-    return np.float32(flags)
+class Labels(NamedTuple):
+    """For each face, the probability maps of the LAYERS and the probabilities of the FLAGS."""
 
-
-def implied_maps(zones: Zones, flags: Array, parsing: Array) -> Array:
-    """What the flags and the parsing network settle about each layer; NaN elsewhere."""
-    (_, sunglasses, covered, held, mask), (skin, clothes, hair, person) = flags, parsing
-    thing, covering, hairy = maps = np.full((len(LAYERS), MAP_SIZE, MAP_SIZE), UNKNOWN, np.float32)
-    if held == 0 and mask == 0:
-        thing[zones.face & ~zones.near_eyes] = 0
-    if sunglasses == 0 and (held == 0 or mask == 1):
-        thing[zones.face & zones.near_eyes & ((skin > 0.5) | zones.lenses | (mask == 0))] = 0
-    if sunglasses == 1:
-        thing[zones.face & zones.near_eyes & (skin > 0.9)] = 0
-        thing[zones.lenses] = 1
-    if mask == 1:
-        thing[zones.core & zones.below_nose] = 1
-    if held == 1:
-        thing[zones.core & zones.above_eyes & (skin > 0.8) & (sunglasses != 1)] = 0
-
-    covering[zones.core & ~zones.above_eyes] = 0
-    tight = zones.inside.mean() < 0.6  # the parsing networks need to see the whole head
-    if not tight:
-        covering[(person < 0.05) & (clothes < 0.3)] = 0
-    if covered == 0:
-        covering[zones.above_eyes | zones.face] = 0
-    elif covered == 1:
-        covering[
-            (skin > 0.9) & (zones.face if tight else cv2.blur(zones.face * 1.0, (5, 7)) > 0)
-        ] = 0
-        worn = (clothes > 0.5) & (person > 0.3) | (person > 0.9) & (skin < 0.1) & (hair < 0.3)
-        if tight:
-            worn = (
-                (skin < 0.3)
-                & (hair < 0.7)
-                & (cv2.blur(zones.face * 1.0, (3, 13)) > 0)
-                & ~zones.face
-            )
-        covering[worn & zones.above_eyes & ~zones.core & ~zones.lenses] = 1
-
-    # The parsing network takes brows, beards and dark glasses for hair.
-    broad = cv2.morphologyEx(np.uint8((hair > 0.7) & (skin < 0.3)), cv2.MORPH_OPEN, np.ones((3, 3)))
-    hairy[(hair < 0.2) | zones.core & zones.below_nose] = 0
-    hairy[(broad > 0) & ~zones.beard & ((flags[0] == 0) | ~zones.near_eyes) & (covered != 1)] = 1
-    maps[:, ~zones.inside] = UNKNOWN
-    return maps
+    layers: Array
+    flags: Array
 
 
 class Probe(nn.Module):
+    """From DINOv2's tokens to logits of the LAYERS and of the FLAGS."""
+
     def __init__(self) -> None:
         super().__init__()
         self.body = nn.Sequential(nn.Dropout(0.15), nn.Conv2d(384, 96, 1), nn.GELU())
@@ -111,23 +54,30 @@ class Probe(nn.Module):
     def forward(self, tokens: Tensor) -> tuple[Tensor, Tensor]:
         near = self.body(tokens.permute(0, 3, 1, 2).float())
         features = torch.cat([near, self.context(near)], 1)
-        maps = interpolate(pixel_shuffle(self.maps(features).float(), 2), MAP_SIZE, mode="bilinear")
+        coarse_maps = pixel_shuffle(self.maps(features).float(), 2)
+        maps = interpolate(coarse_maps, MAP_SIZE, mode="bilinear")
         votes, attention = self.flags(features).float().flatten(2).chunk(2, 1)
-        return maps, (votes * attention.softmax(2)).sum(2)
+        flags = (votes * attention.softmax(2)).sum(2)
+        return maps, flags
 
 
 def loss(output: tuple[Tensor, Tensor], maps: Tensor, flags: Tensor, places: Tensor) -> Tensor:
-    layers, scores = output
+    map_logits, flag_logits = output
     # Where a hand or a covering is known to be somewhere, the likeliest cells must show it.
-    likeliest = layers[:, :2].masked_fill(~places, -20).flatten(2).topk(14).values.mean(2)
-    somewhere = known_loss(likeliest, torch.where(flags[:, [3, 2]] == 1, 1.0, UNKNOWN))
-    terms = [known_loss(layers[:, layer], maps[:, layer]) for layer in range(len(LAYERS))]
-    return torch.stack([*terms, 0.3 * known_loss(scores, flags), 0.1 * somewhere])
+    possible_cells = map_logits[:, :2].masked_fill(~places, -20).flatten(2)
+    likeliest = possible_cells.topk(14).values.mean(2)
+    present = torch.where(flags[:, _FLAGS_OF_LAYERS] == 1, 1.0, UNKNOWN)
+    somewhere = known_loss(likeliest, present)
+    terms = [known_loss(map_logits[:, layer], maps[:, layer]) for layer in range(len(LAYERS))]
+    return torch.stack([*terms, 0.3 * known_loss(flag_logits, flags), 0.1 * somewhere])
 
 
-def fit(name: str, examples: list[tuple], groups: list[Array]) -> Probe:
-    def sample(random: np.random.Generator) -> tuple:
-        return examples[random.choice(groups[random.integers(len(groups))])]
+def fit(name: str, examples: list[Example], groups: list[Array]) -> Probe:
+    """Train a probe. Each draw picks one of the `groups` of indices, then an example in it."""
+
+    def sample(random: np.random.Generator) -> Example:
+        group = pick(groups, random)
+        return examples[random.choice(group)]
 
     torch.manual_seed(0)
     probe = Probe()
@@ -135,37 +85,66 @@ def fit(name: str, examples: list[tuple], groups: list[Array]) -> Probe:
     return probe
 
 
-def teach() -> tuple[Array, Array]:
-    """For each face, probabilities of the LAYERS and of the FLAGS."""
-    every = faces()
-    tokens, parsing, composite_tokens = (
-        remembered(name, None) for name in ("tokens", "parsing", "pasted_tokens")
-    )
-    zones = [Zones(crop) for crop in every]
-    given = np.stack([known_flags(crop.row) for crop in every])
-    flags, sets = given, np.array([crop.row["set"] for crop in every])
-    for round_ in range(2):
-        examples = [
-            (tokens[i], implied_maps(zone, flags[i], parsing[i]), flags[i], zone.places)
-            for i, zone in enumerate(zones)
-        ]
-        for seen, (index, each) in zip(composite_tokens, remembered("pasted", pasted), strict=True):
-            opacity = cv2.resize(each.opacity, (MAP_SIZE, MAP_SIZE), interpolation=cv2.INTER_AREA)
-            _, maps, _, places = examples[index]
-            maps = np.where(opacity > 0.05, UNKNOWN, maps)
-            maps[0] = np.where(places[0] & (opacity > 0.05), opacity, maps[0])
-            examples.append((seen, maps, np.full(len(FLAGS), UNKNOWN, np.float32), places))
-        groups = [np.arange(len(every), len(examples)), np.arange(len(every))] * 2
-        groups += [np.flatnonzero(sets == "fairface_attributes"), np.flatnonzero(sets == "london")]
-        groups += [np.flatnonzero(column == 1) for column in flags.T[1:]]
-        probe = fit(f"teacher{round_}", examples, groups)
-        with torch.no_grad():
-            outputs = [probe(batch) for batch in torch.from_numpy(tokens).split(64)]
-        layers, scores = (sigmoid(torch.cat(part).numpy()) for part in zip(*outputs, strict=True))
-        sure = np.where((scores < 0.03) | (scores > 0.97), scores.round(), UNKNOWN)
-        flags = np.where(np.isnan(given), sure, given)
-    return layers, np.where(np.isnan(given), scores, given)
+def composite_examples(bare_faces: list[Example]) -> list[Example]:
+    """The examples with pasted occluders, from the examples of the faces beneath them."""
+    composites = teacher_features.stored_composites()
+    unknown_flags = np.full(len(FLAGS), UNKNOWN, np.float32)
+    size = (MAP_SIZE, MAP_SIZE)
+    made = []
+    for tokens, composite in zip(teacher_features.composite_tokens(), composites, strict=True):
+        bare = bare_faces[composite.face_index]
+        opacity = cv2.resize(composite.pasted.opacity, size, interpolation=cv2.INTER_AREA)
+        hidden = opacity > 0.05
+        maps = np.where(hidden, UNKNOWN, bare.maps)
+        maps[0] = np.where(bare.places[0] & hidden, opacity, maps[0])
+        made.append(Example(tokens, maps, unknown_flags, bare.places))
+    return made
 
 
-def labels() -> tuple[Array, Array]:
+def sampling_groups(sets: Array, flags: Array, composite_count: int) -> list[Array]:
+    """Groups of indices that are drawn from equally often. Composites follow the real faces."""
+    real = np.arange(len(sets))
+    pasted = len(sets) + np.arange(composite_count)
+    groups = [pasted, real, pasted, real]
+    groups.append(np.flatnonzero(sets == "fairface_attributes"))
+    groups.append(np.flatnonzero(sets == "london"))
+    for rare_flag in ("sunglasses", "covering", "held", "mask"):
+        groups.append(np.flatnonzero(flags[:, FLAGS.index(rare_flag)] == 1))
+    return groups
+
+
+def predict(probe: Probe, tokens: Array) -> Labels:
+    with torch.no_grad():
+        outputs = [probe(batch) for batch in torch.from_numpy(tokens).split(64)]
+    map_logits = torch.cat([maps for maps, _ in outputs])
+    flag_logits = torch.cat([flags for _, flags in outputs])
+    return Labels(sigmoid(map_logits.numpy()), sigmoid(flag_logits.numpy()))
+
+
+def teach() -> Labels:
+    """Label every face of `teacher_features.faces()`. A set's own labels are kept."""
+    faces = teacher_features.faces()
+    tokens = teacher_features.face_tokens()
+    parsing = teacher_features.face_parsing()
+    zones = [Zones(crop) for crop in faces]
+    sets = np.array([crop.row["set"] for crop in faces])
+    given = np.stack([known_flags(crop.row) for crop in faces])
+    flags = given
+    for round_number in range(ROUNDS):
+        real = []
+        for index, face_zones in enumerate(zones):
+            maps = implied_maps(face_zones, flags[index], parsing[index])
+            real.append(Example(tokens[index], maps, flags[index], face_zones.places))
+        pasted = composite_examples(real)
+        groups = sampling_groups(sets, flags, len(pasted))
+        probe = fit(f"teacher{round_number}", real + pasted, groups)
+        predicted = predict(probe, tokens)
+        is_sure = (predicted.flags < 0.03) | (predicted.flags > 0.97)
+        sure_flags = np.where(is_sure, predicted.flags.round(), UNKNOWN)
+        flags = np.where(np.isnan(given), sure_flags, given)
+    return Labels(predicted.layers, np.where(np.isnan(given), predicted.flags, given))
+
+
+def labels() -> Labels:
+    """What `teach` gives, computed on the first call and then read from disk."""
     return remembered("teacher", teach)

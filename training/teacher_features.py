@@ -1,5 +1,7 @@
 """What two large networks see in each training face. The teacher learns from these."""
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 import timm
@@ -7,61 +9,86 @@ import torch
 
 from qualitylib.core.arrays import Array
 from qualitylib.face.appearance import MAP_SIZE
-from qualitylib.images.sampling import Pyramid, view_matrix
-from qualitylib.models import litert
-from qualitylib.models.onnx import session
+from qualitylib.images.sampling import Pyramid
+from qualitylib.models.runtime import onnx_session, run_litert
 from training import composites, crops
 from training.datasets import SHARED, remembered
+from training.networks import has_bfloat16
 
-SIZE = 252  # 18 × 18 tokens
-MEAN, DEVIATION = np.float32([0.485, 0.456, 0.406]), np.float32([0.229, 0.224, 0.225])
+SIZE = 252
+TOKENS_A_SIDE = 18
+# ImageNet's statistics, which the pretrained networks expect.
+MEAN = np.float32([0.485, 0.456, 0.406])
+DEVIATION = np.float32([0.229, 0.224, 0.225])
 COMPOSITES = 1300
 
 
+class Composite(NamedTuple):
+    """An occluder on the face that has this index in `faces()`."""
+
+    face_index: int
+    pasted: composites.Pasted
+
+
 def normalised(rgb: Array) -> Array:
-    return ((np.float32(rgb) / 255 - MEAN) / DEVIATION).transpose(2, 0, 1)[None]
+    """A batch of one image, 1 × 3 × height × width, scaled as ImageNet's networks expect."""
+    scaled = (np.float32(rgb) / 255 - MEAN) / DEVIATION
+    return scaled.transpose(2, 0, 1)[None]
 
 
 def plain_view(crop: crops.Crop, size: int = SIZE) -> Array:
+    """What the appearance network would be shown of a crop, without jitter and at this size."""
     return cv2.warpAffine(crop.rgb, composites.framing(size), (size, size))
 
 
 def tokens(views: list[Array]) -> Array:
     """DINOv2's patch features, count × 18 × 18 × 384."""
     torch.set_num_threads(1)
-    kind = torch.bfloat16 if torch.cpu._is_avx512_bf16_supported() else torch.float32
+    precision = torch.bfloat16 if has_bfloat16() else torch.float32
     network = timm.create_model("vit_small_patch14_dinov2.lvd142m", pretrained=True, img_size=SIZE)
-    network.eval().to(kind)
+    network.eval().to(precision)
+    grids = []
     with torch.no_grad():
-        seen = (network.forward_features(torch.from_numpy(normalised(v)).to(kind)) for v in views)
-        return np.stack([each[0, 1:].half().reshape(18, 18, -1).numpy() for each in seen])
+        for view in views:
+            features = network.forward_features(torch.from_numpy(normalised(view)).to(precision))
+            patches = features[0, 1:].half()  # without the class token
+            grids.append(patches.reshape(TOKENS_A_SIDE, TOKENS_A_SIDE, -1).numpy())
+    return np.stack(grids)
 
 
 def parsing(crop: crops.Crop) -> Array:
     """Skin, clothes, hair and person, as maps in the plain view."""
-    network = session(SHARED / "models" / "skin_clothes_hair.onnx")
-    (maps,) = network.run(None, {network.get_inputs()[0].name: normalised(plain_view(crop, 512))})
-    side = crops.SIZE * composites.VIEW_MARGIN / crops.MARGIN
-    wide = view_matrix(np.full(2, (crops.SIZE - 1) / 2), side, 0, 144) + np.array(
-        [[0, 0, 56], [0, 0, 0]]
-    )
-    (person,) = litert.run(
-        "selfie_segmentation_landscape", Pyramid(crop.rgb).view(wide, (256, 144))
-    )
-    layers = [*maps[0], person[:, 56:200, 0]]
-    return np.stack(
-        [cv2.resize(m, (MAP_SIZE, MAP_SIZE), interpolation=cv2.INTER_AREA) for m in layers]
-    )
+    network = onnx_session(SHARED / "models" / "skin_clothes_hair.onnx")
+    input_name = network.get_inputs()[0].name
+    (maps,) = network.run(None, {input_name: normalised(plain_view(crop, 512))})
+    layers = [*maps[0], _person_map(crop)]
+    size = (MAP_SIZE, MAP_SIZE)
+    return np.stack([cv2.resize(layer, size, interpolation=cv2.INTER_AREA) for layer in layers])
+
+
+def _person_map(crop: crops.Crop) -> Array:
+    """The person network takes 16:9, so the plain view is put in the middle of a wider one."""
+    width = 256
+    height = 144
+    margin = (width - height) // 2
+    matrix = composites.framing(height)
+    matrix[0, 2] += margin
+    view = Pyramid(crop.rgb).view(matrix, (width, height))
+    (person,) = run_litert("selfie_segmentation_landscape", view)
+    return person[:, margin : margin + height, 0]
 
 
 def faces() -> list[crops.Crop]:
     """All but the expressions set, whose crops are too tight and grey to teach more."""
-    return [crop for crop in crops.load()[0] if crop.row["set"] != "expressions"]
+    return [crop for crop in crops.load().faces if crop.row["set"] != "expressions"]
 
 
-def pasted() -> list[tuple[int, composites.Pasted]]:
-    """Occluders on faces that are known to be bare."""
-    every, textures, random = faces(), crops.load()[1], np.random.default_rng(0)
+def paste_occluders() -> list[tuple[int, composites.Pasted]]:
+    """Occluders on faces that are known to be bare, as the fields of `Composite`s."""
+    # Plain tuples: a class of this module would be pickled as part of `__main__`.
+    every = faces()
+    textures = crops.load().faceless
+    random = np.random.default_rng(0)
     bare = [
         index
         for index, crop in enumerate(every)
@@ -69,18 +96,37 @@ def pasted() -> list[tuple[int, composites.Pasted]]:
     ]
     made = []
     for index in random.choice(bare, COMPOSITES):
-        marks = every[index].marks.transformed(composites.framing(SIZE))
-        made.append((index, composites.occlude(plain_view(every[index]), marks, textures, random)))
+        crop = every[index]
+        marks = crop.marks.transformed(composites.framing(SIZE))
+        made.append((index, composites.occlude(plain_view(crop), marks, textures, random)))
     return made
 
 
-def main() -> None:
-    every = faces()
-    remembered(
-        "pasted_tokens", lambda: tokens([each.rgb for _, each in remembered("pasted", pasted)])
+def stored_composites() -> list[Composite]:
+    return [Composite(*stored) for stored in remembered("pasted", paste_occluders)]
+
+
+def composite_tokens() -> Array:
+    """The `tokens` of `stored_composites()`."""
+    return remembered(
+        "pasted_tokens", lambda: tokens([each.pasted.rgb for each in stored_composites()])
     )
-    remembered("tokens", lambda: tokens([plain_view(crop) for crop in every]))
-    remembered("parsing", lambda: np.stack([parsing(crop) for crop in every]))
+
+
+def face_tokens() -> Array:
+    """The `tokens` of `faces()`."""
+    return remembered("tokens", lambda: tokens([plain_view(crop) for crop in faces()]))
+
+
+def face_parsing() -> Array:
+    """The `parsing` of `faces()`."""
+    return remembered("parsing", lambda: np.stack([parsing(crop) for crop in faces()]))
+
+
+def main() -> None:
+    composite_tokens()
+    face_tokens()
+    face_parsing()
 
 
 if __name__ == "__main__":

@@ -11,11 +11,15 @@ from training.datasets import rows
 
 def main() -> None:
     portraits = rows("london", "fit", view="front", expression="neutral")
-    mean = np.mean([Assessor().faces(row["file"])[0].mesh.shape()[:, :2] for row in portraits], 0)
-    mean = (mean + mean[mirror_order()] * [-1, 1]) / 2
-    mean *= EYE_DISTANCE / np.ptp(mean[EYE_CORNERS, 0].mean(axis=1))
-    mean += (np.array(SIZE) - mean.max(axis=0) - mean.min(axis=0)) / 2
-    np.save(FOLDER / "texture_layout.npy", mean.astype(np.float32))
+    meshes = [Assessor().faces(row["file"])[0].mesh for row in portraits]
+    mean = np.mean([mesh.shape()[:, :2] for mesh in meshes], axis=0)
+    mirrored = mean[mirror_order()] * [-1, 1]
+    layout = (mean + mirrored) / 2
+    eye_distance = np.ptp(layout[EYE_CORNERS, 0].mean(axis=1))
+    layout *= EYE_DISTANCE / eye_distance
+    shift_to_middle = (np.array(SIZE) - layout.max(axis=0) - layout.min(axis=0)) / 2
+    layout += shift_to_middle
+    np.save(FOLDER / "texture_layout.npy", layout.astype(np.float32))
 
 
 if __name__ == "__main__":
