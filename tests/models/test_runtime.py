@@ -1,0 +1,63 @@
+"""Loading and running the networks."""
+
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+from qualitylib.models import FOLDER, runtime
+from qualitylib.models.kernel import KernelRegressor
+from support import PORTRAITS
+
+
+def test_stderr_is_never_redirected_and_nothing_is_printed_after_preload():
+    code = f"""
+import os, threading
+del os.dup2
+import qualitylib, qualitylib.models
+qualitylib.models.preload()
+os.write(2, b"preloaded")
+thread = threading.Thread(target=qualitylib.assess, args=[{str(PORTRAITS / "hopper.jpg")!r}])
+thread.start()
+thread.join()
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
+    assert done.stdout == b""
+    assert done.stderr.endswith(b"preloaded")
+
+
+def test_preload_knows_every_litert_network_that_is_shipped():
+    present = {file.stem for file in (FOLDER / "mediapipe").glob("*.tflite")}
+    assert set(runtime.LITERT_NETWORKS) == present - {"iris_landmark"}
+
+
+def test_each_thread_has_its_own_litert_network_with_the_same_results():
+    view = np.random.default_rng(0).integers(0, 256, (192, 192, 3), dtype=np.uint8)
+    network = runtime.litert_network("face_landmark")
+    points, _ = runtime.run_litert("face_landmark", view)
+    with ThreadPoolExecutor(1) as pool:
+        other_network = pool.submit(runtime.litert_network, "face_landmark").result()
+        other_points, _ = pool.submit(runtime.run_litert, "face_landmark", view).result()
+    assert runtime.litert_network("face_landmark") is network
+    assert other_network is not network
+    assert points.size == 468 * 3
+    np.testing.assert_array_equal(points, other_points)
+
+
+def test_an_onnx_network_answers_for_each_image():
+    points, open_logits = runtime.run_onnx("eyes", np.zeros((3, 32, 48, 3), np.uint8))
+    assert points.shape == (3, 17, 2)
+    assert open_logits.shape == (3,)
+
+
+def test_a_kernel_regressor_adds_kernels_a_slope_and_a_constant():
+    model = KernelRegressor(
+        mean=np.array([1.0]),
+        projection=np.array([[2.0]]),
+        centres=np.array([[3.0]]),
+        weights=np.array([[10.0], [0.5], [7.0]]),
+    )
+    # The feature 2 is projected to 2, which is 1 from the centre.
+    assert model.predict(np.array([[2.0]])).item() == pytest.approx(10 * np.exp(-1) + 1 + 7)
