@@ -5,6 +5,7 @@ import math
 import cv2
 import numpy as np
 import pytest
+from support import portrait
 
 import qualitylib
 from qualitylib.core.errors import UnmeasurableError
@@ -12,7 +13,6 @@ from qualitylib.face import aligned, detail, eyes, mesh, pose, zones
 from qualitylib.face.appearance import estimate_attributes
 from qualitylib.face.lips import lip_gap
 from qualitylib.images.sampling import Pyramid, transform
-from support import portrait
 
 
 @pytest.fixture(scope="module")

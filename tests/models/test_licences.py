@@ -3,8 +3,9 @@
 import re
 import tomllib
 
-from qualitylib.models import FOLDER
 from support import ROOT
+
+from qualitylib.models import FOLDER
 
 NOT_LISTED = {"qualitylib", "pebble"}
 

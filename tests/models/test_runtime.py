@@ -6,10 +6,10 @@ from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
+from support import PORTRAITS
 
 from qualitylib.models import FOLDER, runtime
 from qualitylib.models.kernel import KernelRegressor
-from support import PORTRAITS
 
 
 def test_stderr_is_never_redirected_and_nothing_is_printed_after_preload():
