@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     from qualitylib.assessment.checking import check as check
     from qualitylib.assessment.prediction import predict_score as predict_score
     from qualitylib.assessment.results import Assessment as Assessment
-    from qualitylib.elements.declaration import Measurement as Measurement
     from qualitylib.core.enums import Status as Status
     from qualitylib.core.errors import ImageError as ImageError
     from qualitylib.core.errors import InputError as InputError
+    from qualitylib.elements.declaration import Measurement as Measurement
     from qualitylib.elements.registry import ELEMENTS as ELEMENTS
     from qualitylib.predictor.pair import Predictor as Predictor
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel

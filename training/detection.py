@@ -3,7 +3,7 @@
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from qualitylib.face.search import find_faces
+from qualitylib.face.search import examine_candidates
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid
 from training.datasets import Row, parallel, rows
@@ -17,17 +17,17 @@ def examples(row: Row) -> list[tuple[float, ...]]:
     rgb = load_image(row["file"]).rgb
     if row["set"] in SINGLE:
         middle = np.array(rgb.shape[1::-1]) / 2
-        best = find_faces(Pyramid(rgb), 0)[:1]
+        best = examine_candidates(Pyramid(rgb))[:1]
         return [(*f.evidence, 1) for f in best if (np.diff(f.corners > middle, axis=0)).all()]
     if row["set"] == "no_face":
         # Mirrored and zoomed copies give more mirages from few pictures.
         height, width = rgb.shape[0] // 3, rgb.shape[1] // 3
         crops = [rgb[y:, x:][: 2 * height, : 2 * width] for y in (0, height) for x in (0, width)]
         views = [Pyramid(v[:, ::step].copy()) for v in (rgb, *crops) for step in (1, -1)]
-        return [(*face.evidence, 0) for view in views for face in find_faces(view, 0)]
+        return [(*face.evidence, 0) for view in views for face in examine_candidates(view)]
     boxes = np.array([box.split() for box in row["boxes"].split(";")], float)
     found = []
-    for face in find_faces(Pyramid(rgb), 0):
+    for face in examine_candidates(Pyramid(rgb)):
         offset = face.corners.mean(axis=0) - boxes[:, :2]
         found.append((*face.evidence, ((offset > 0) & (offset < boxes[:, 2:])).all(axis=1).any()))
     return found

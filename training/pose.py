@@ -9,7 +9,7 @@ from scipy.spatial.distance import cdist
 from qualitylib.core.arrays import Array
 from qualitylib.face.mesh import Mesh, fit_mesh, mirror_order, refine_mesh
 from qualitylib.face.pose import Z_AXIS, Pose, rotation_about
-from qualitylib.face.search import find_faces
+from qualitylib.face.search import examine_candidates
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid
 from qualitylib.models import FOLDER
@@ -28,7 +28,7 @@ def load_pyramid(row: Row) -> Pyramid:
 
 def central_mesh(image: Pyramid) -> Mesh | None:
     """The rough mesh of the face nearest the middle, if there is a face."""
-    faces = find_faces(image)
+    faces = [face for face in examine_candidates(image) if face.confidence >= 0.5]
     if not faces:
         return None
     middle = np.array([image.width, image.height]) / 2

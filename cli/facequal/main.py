@@ -12,6 +12,7 @@ from facequal import check, compare, degrade, elements, evaluate, match, predict
 from facequal.groups import with_groups
 from facequal.terminal import note
 from qualitylib.core.errors import ImageError, InputError, Setting
+from qualitylib.models.notice import hide_startup_notice
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -76,6 +77,7 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     logging.getLogger("qualitylib").addHandler(_NOTES)
+    hide_startup_notice()
     try:
         app(prog_name="facequal")
     except InputError as error:

@@ -9,6 +9,7 @@ from typing import Any
 from qualitylib.batch.jobs import Finished, Job, run_chunk
 from qualitylib.batch.pool import CRASHED, TIMED_OUT, Pending, WorkerLostError
 from qualitylib.io.inputs import Input
+from qualitylib.models.notice import hide_startup_notice
 
 # A batch uses the cores through its processes.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -79,6 +80,7 @@ class LocalWorkers:
 
 
 def _start_worker(parent: int) -> None:
+    hide_startup_notice()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with, args=(parent,), daemon=True).start()
 

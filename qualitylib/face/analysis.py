@@ -10,15 +10,15 @@ from qualitylib.core.arrays import Array, frozen
 from qualitylib.core.errors import UnmeasurableError
 from qualitylib.core.geometry import Box
 from qualitylib.face.aligned import AlignedFace, histogram
-from qualitylib.face.appearance import Appearance, look
-from qualitylib.face.detail import Detail, inspect
+from qualitylib.face.appearance import Appearance, estimate_attributes
+from qualitylib.face.detail import Detail, estimate_detail
 from qualitylib.face.detection import Detection
 from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.face.levels import eye_white_level
 from qualitylib.face.lips import lip_gap
 from qualitylib.face.mesh import Mesh, fit_mesh, refine_mesh
-from qualitylib.face.pose import Pose, about, level_rotation
+from qualitylib.face.pose import Z_AXIS, Pose, level_rotation, rotation_about
 from qualitylib.face.zones import ZONES, covered_share
 from qualitylib.images.decode import Picture
 from qualitylib.images.sampling import Pyramid
@@ -101,7 +101,7 @@ class Face:
     @cached_property
     def pose(self) -> Pose:
         """Yaw, pitch and roll in the picture as it is."""
-        return Pose.from_rotation(about(2, -self.mesh.angle) @ self.level_rotation)
+        return Pose.from_rotation(rotation_about(Z_AXIS, -self.mesh.angle) @ self.level_rotation)
 
     @cached_property
     def level_yaw(self) -> float:
@@ -124,7 +124,7 @@ class Face:
     @cached_property
     def detail(self) -> Detail:
         """Blur, noise and compression."""
-        return inspect(self.pyramid, self.landmarks, self.frontal_eye_distance)
+        return estimate_detail(self.pyramid, self.landmarks, self.frontal_eye_distance)
 
     @cached_property
     def aligned(self) -> AlignedFace:
@@ -134,7 +134,7 @@ class Face:
     @cached_property
     def appearance(self) -> Appearance:
         """What covers the face and the head, glasses, and expression."""
-        return look(self.pyramid, self.mesh)
+        return estimate_attributes(self.pyramid, self.mesh)
 
     @cached_property
     def visibility(self) -> Array:

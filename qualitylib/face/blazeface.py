@@ -7,7 +7,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.images.sampling import Pyramid, invert, scale_of, transform, view_matrix
-from qualitylib.models import litert
+from qualitylib.models.runtime import run_litert
 
 _SAME_FACE_OVERLAP = 0.3
 
@@ -53,7 +53,7 @@ class BlazeFace:
     ) -> list[Candidate]:
         """Candidates in a view, best first. Overlapping anchors are averaged."""
         matrix = view_matrix(centre, side, angle, self._size)
-        raw, logits = litert.run(self._name, image.view(matrix, (self._size,) * 2), signed=True)
+        raw, logits = run_litert(self._name, image.view(matrix, (self._size,) * 2), signed=True)
         kept = np.flatnonzero(logits[:, 0] > min_logit)
         kept = kept[raw[kept, 2] > 0]
         logits, raw = logits[kept, 0], raw[kept].reshape(-1, 8, 2)

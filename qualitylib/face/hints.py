@@ -4,7 +4,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.images.sampling import Pyramid, invert, transform, window_matrix
-from qualitylib.models import onnx
+from qualitylib.models.runtime import run_onnx
 
 STRIDE = 8
 FACE_PIXELS = (7, 44)  # the sizes that it answers to
@@ -18,6 +18,6 @@ def face_hints(image: Pyramid, tile: float) -> Array:
     width, height = (
         STRIDE * (int(side * matrix[0, 0]) // STRIDE + 1) for side in (image.width, image.height)
     )
-    (logits,) = onnx.run("hints", image.view(matrix, (width, height))[None])
+    (logits,) = run_onnx("hints", image.view(matrix, (width, height))[None])
     cells = np.argwhere(logits[0] > _MIN_LOGIT)[:, ::-1]
     return transform(invert(matrix), (cells + 0.5) * STRIDE - 0.5)

@@ -5,7 +5,7 @@ from functools import reduce
 import cv2
 
 from qualitylib.core.arrays import Array
-from qualitylib.face.aligned import AlignedFace, bounds, filled, histogram
+from qualitylib.face.aligned import AlignedFace, bounds, histogram, polygon_mask
 
 
 def percentile(shares: Array, share: float) -> int:
@@ -19,6 +19,6 @@ def eye_white_level(face: AlignedFace) -> int:
     for outline in face.landmarks.lids:
         rows, columns = bounds(outline)
         brightest = reduce(cv2.max, cv2.split(face.pixels((rows, columns))))
-        inside = filled(outline - [columns.start, rows.start], brightest.shape[1::-1])
+        inside = polygon_mask(outline - [columns.start, rows.start], brightest.shape[1::-1])
         levels.append(percentile(histogram(brightest, inside), 0.95))
     return min(levels)

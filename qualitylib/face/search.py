@@ -9,7 +9,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.core.geometry import Box
-from qualitylib.face.appearance import look
+from qualitylib.face.appearance import estimate_attributes
 from qualitylib.face.blazeface import FULL_RANGE, SHORT_RANGE, BlazeFace, Candidate
 from qualitylib.face.detection import Detection
 from qualitylib.face.hints import face_hints
@@ -183,7 +183,7 @@ def _examine(
     # The slowest network is only asked where its best answer would make this a face.
     worth_asking = weighed(_MOST_LIKENESS)[1] >= 0
     evidence, logit = weighed(
-        min(look(image, mesh).score("face"), _MOST_LIKENESS) if worth_asking else 0
+        min(estimate_attributes(image, mesh).score("face"), _MOST_LIKENESS) if worth_asking else 0
     )
     sure = close.logit >= _SURE_CLOSE_UP and logit > _SURE_LOGIT and tilt(close) < 25
     return ExaminedCandidate(mesh, evidence, logit, sure)

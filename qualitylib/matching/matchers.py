@@ -18,7 +18,7 @@ from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import transform, view_matrix
 from qualitylib.matching.alignment import SIZE, arcface_matrix
 from qualitylib.models import FOLDER
-from qualitylib.models.onnx import session
+from qualitylib.models.runtime import onnx_session
 
 Metric: TypeAlias = Literal["cosine", "euclidean"]
 Preprocess: TypeAlias = Literal["arcface", "imagenet", "raw"]
@@ -77,7 +77,7 @@ class OnnxMatcher:
         return self.embed(face.pyramid.view(arcface_matrix(face.landmarks.five_points), SIZE))
 
     def embed(self, aligned: Array) -> Array:
-        network, (mean, deviation) = session(self.file), SCALING[self.preprocess]
+        network, (mean, deviation) = onnx_session(self.file), SCALING[self.preprocess]
         first = network.get_inputs()[0]
         levels = ((aligned - mean) / deviation).astype(np.float32)[None]
         levels = levels[..., ::-1] if self.bgr else levels

@@ -13,7 +13,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.face import mesh as indices
-from qualitylib.face.aligned import filled, hull
+from qualitylib.face.aligned import hull, polygon_mask
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import transform
 from qualitylib.models import FOLDER
@@ -150,7 +150,7 @@ def _region(points: Array, margin: int) -> Array:
     diameter = 2 * abs(margin) + 1
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
     morphology = cv2.dilate if margin > 0 else cv2.erode
-    return morphology(filled(hull(points), SIZE), disc) > 0
+    return morphology(polygon_mask(hull(points), SIZE), disc) > 0
 
 
 def _sample(face: Face, places: Array) -> Array:

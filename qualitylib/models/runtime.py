@@ -15,16 +15,10 @@ from ai_edge_litert.interpreter import Interpreter
 
 from qualitylib.core.arrays import Array
 from qualitylib.models import FOLDER
+from qualitylib.models.notice import loading_litert
 
 # ONNX Runtime reports usage to its maker unless this is set before it starts.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-
-LITERT_NETWORKS = (
-    "face_detection_full_range_sparse",
-    "face_detection_short_range",
-    "face_landmark",
-    "selfie_segmentation_landscape",
-)
 
 _UNSIGNED_LEVELS = np.linspace(0, 1, 256, dtype=np.float32)
 _SIGNED_LEVELS = np.linspace(-1, 1, 256, dtype=np.float32)
@@ -39,7 +33,7 @@ class LiteRtNetwork:
 
     def __init__(self, name: str) -> None:
         content = (FOLDER / "mediapipe" / f"{name}.tflite").read_bytes()
-        with _loading:
+        with _loading, loading_litert():
             self._interpreter = Interpreter(model_content=content, num_threads=1)
             self._interpreter.allocate_tensors()
         input_index = self._interpreter.get_input_details()[0]["index"]

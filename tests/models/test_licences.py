@@ -7,7 +7,7 @@ from support import ROOT
 
 from qualitylib.models import FOLDER
 
-NOT_LISTED = {"qualitylib", "pebble"}
+NOT_LISTED = {"qualitylib"}
 
 
 def named_in_tables():
