@@ -1,8 +1,8 @@
-"""Face image quality (ISO/IEC 29794-5).
+"""Face image quality (ISO/IEC 29794-5): measure it, judge photos by it, and evaluate it.
 
-import qualitylib
-result = qualitylib.assess("photo.jpg")
-result["HeadPoseYaw"].native
+>>> import qualitylib
+>>> qualitylib.assess("fixtures/portraits/hopper.jpg")["TotalFacesPresent"].native
+1
 """
 
 import importlib
@@ -13,31 +13,84 @@ if TYPE_CHECKING:
     from qualitylib.assessment.assessor import assess as assess
     from qualitylib.assessment.assessor import scalar_quality as scalar_quality
     from qualitylib.assessment.assessor import vector_quality as vector_quality
+    from qualitylib.assessment.checking import Check as Check
     from qualitylib.assessment.checking import check as check
     from qualitylib.assessment.prediction import predict_score as predict_score
     from qualitylib.assessment.results import Assessment as Assessment
+    from qualitylib.assessment.results import Limiting as Limiting
+    from qualitylib.batch.running import BatchOptions as BatchOptions
+    from qualitylib.compliance.profile import Limit as Limit
+    from qualitylib.compliance.profile import Profile as Profile
+    from qualitylib.compliance.profile import load_profile as load_profile
+    from qualitylib.compliance.verdict import Finding as Finding
+    from qualitylib.core.enums import Decision as Decision
+    from qualitylib.core.enums import Direction as Direction
+    from qualitylib.core.enums import Reason as Reason
     from qualitylib.core.enums import Status as Status
+    from qualitylib.core.enums import Verdict as Verdict
     from qualitylib.core.errors import ImageError as ImageError
     from qualitylib.core.errors import InputError as InputError
+    from qualitylib.core.errors import NoFaceError as NoFaceError
+    from qualitylib.core.errors import UnmeasurableError as UnmeasurableError
+    from qualitylib.core.geometry import Box as Box
+    from qualitylib.elements.declaration import HIGHER as HIGHER
+    from qualitylib.elements.declaration import LOWER as LOWER
+    from qualitylib.elements.declaration import Advice as Advice
+    from qualitylib.elements.declaration import Element as Element
     from qualitylib.elements.declaration import Measurement as Measurement
+    from qualitylib.elements.declaration import element as element
     from qualitylib.elements.registry import ELEMENTS as ELEMENTS
+    from qualitylib.elements.registry import available_elements as available_elements
+    from qualitylib.face.analysis import Face as Face
+    from qualitylib.face.detection import Detection as Detection
+    from qualitylib.face.detection import Detector as Detector
+    from qualitylib.images.sources import ImageSource as ImageSource
+    from qualitylib.io.listing import InputSource as InputSource
+    from qualitylib.io.sources import TableSource as TableSource
+    from qualitylib.io.stored_vectors import StoredVector as StoredVector
+    from qualitylib.predictor.pair import Prediction as Prediction
     from qualitylib.predictor.pair import Predictor as Predictor
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
     from qualitylib.predictor.training import train_predictor as train_predictor
+    from qualitylib.workflows.check import check_batch as check_batch
+    from qualitylib.workflows.check import check_many as check_many
+    from qualitylib.workflows.check import check_vectors as check_vectors
+    from qualitylib.workflows.degrade import DegradeSummary as DegradeSummary
+    from qualitylib.workflows.degrade import degrade as degrade
+    from qualitylib.workflows.score import ScoreSummary as ScoreSummary
+    from qualitylib.workflows.score import assess_many as assess_many
+    from qualitylib.workflows.score import score as score
+    from qualitylib.workflows.tally import CheckSummary as CheckSummary
 
 __version__ = "0.2.0.dev0"
 
 # Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
 _EXPORTS = {
     "assessment.assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
-    "assessment.checking": ("check",),
-    "elements.registry": ("ELEMENTS",),
-    "core.errors": ("ImageError", "InputError"),
-    "predictor.pair": ("Predictor",),
+    "assessment.checking": ("Check", "check"),
     "assessment.prediction": ("predict_score",),
+    "assessment.results": ("Assessment", "Limiting"),
+    "batch.running": ("BatchOptions",),
+    "compliance.profile": ("Limit", "Profile", "load_profile"),
+    "compliance.verdict": ("Finding",),
+    "core.enums": ("Decision", "Direction", "Reason", "Status", "Verdict"),
+    "core.errors": ("ImageError", "InputError", "NoFaceError", "UnmeasurableError"),
+    "core.geometry": ("Box",),
+    "elements.declaration": ("HIGHER", "LOWER", "Advice", "Element", "Measurement", "element"),
+    "elements.registry": ("ELEMENTS", "available_elements"),
+    "face.analysis": ("Face",),
+    "face.detection": ("Detection", "Detector"),
+    "images.sources": ("ImageSource",),
+    "io.listing": ("InputSource",),
+    "io.sources": ("TableSource",),
+    "io.stored_vectors": ("StoredVector",),
+    "predictor.pair": ("Prediction", "Predictor"),
     "predictor.scalar": ("ScalarModel",),
     "predictor.training": ("train_predictor",),
-    "assessment.results": ("Assessment", "Measurement", "Status"),
+    "workflows.check": ("check_batch", "check_many", "check_vectors"),
+    "workflows.degrade": ("DegradeSummary", "degrade"),
+    "workflows.score": ("ScoreSummary", "assess_many", "score"),
+    "workflows.tally": ("CheckSummary",),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 
@@ -50,4 +103,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "__version__"]

@@ -48,6 +48,8 @@ def vector_columns(elements: Iterable[Element], *, landmarks: bool = False) -> C
     """The columns of a table of vectors, with their types."""
     columns = _typed(LEADING_COLUMNS)
     for element in elements:
+        if element.name.lower() in METADATA_COLUMNS:
+            raise InputError(f"{element.name!r} is a column of every table: rename the element")
         columns[element.name] = int if element.unit == "count" else float
         if element.has_scalar:
             columns[f"{element.name}.scalar"] = int

@@ -149,6 +149,7 @@ def score(
     table = ResultTable.checked(output, format, LEADING_COLUMNS, items.places)
     overlays = None if overlay is None else prepare_folder(overlay, items.places)
     job = Scoring(assessor, all_faces, overlays)
+    columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
     statuses: Counter[Status] = Counter()
 
     def rows(images: Iterable[list[Assessment]]) -> Iterator[Row]:
@@ -161,5 +162,5 @@ def score(
 
     record = journal_beside(table.file) if table.file else None
     with run_batch(job, items, batch or BatchOptions(), record, job.settings) as images:
-        table.write(vector_columns(assessor.elements, landmarks=assessor.landmarks), rows(images))
+        table.write(columns, rows(images))
     return ScoreSummary(dict(statuses), dict(items.skipped))

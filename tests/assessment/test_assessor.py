@@ -49,8 +49,22 @@ def test_scalar_quality(hopper):
 
 
 def test_values_do_not_depend_on_where_arrays_lie_in_memory(hopper):
+    unrounded = [qualitylib.ELEMENTS[name] for name in ("BackgroundUniformity", "EdgeDensity")]
     held, seen = [], set()
     for size in range(1, 90_000, 7001):
         held.append(bytearray(size))
-        seen.add(tuple(qualitylib.assess(hopper).face.natives.values()))  # before rounding
+        face = qualitylib.Assessor().main_face(hopper)
+        seen.add(tuple(element(face) for element in unrounded))
     assert len(seen) == 1
+
+
+def test_a_failing_estimator_costs_only_its_elements(monkeypatch):
+    def fail(*_):
+        raise RuntimeError("broken")
+
+    whole = qualitylib.assess(PORTRAITS / "hopper.jpg")
+    monkeypatch.setattr(qualitylib.Face, "lip_gap", property(fail))
+    result = qualitylib.assess(PORTRAITS / "hopper.jpg")
+    changed = {name for name in whole if result[name] != whole[name]}
+    assert changed == {"MouthOpen", "MouthClosed", "UnifiedQualityScore"}
+    assert all(result[name].native is None and "broken" in result[name].reason for name in changed)

@@ -7,13 +7,14 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import closing
 from pathlib import Path
 
 import polars as pl
 import pytest
 from support import FIXTURES, PORTRAITS, read_rows, run_process
 
-from qualitylib.batch.local import local_workers
+from qualitylib.batch.local import LocalWorkers
 from qualitylib.batch.pool import run_ordered
 from qualitylib.io.inputs import Input
 
@@ -105,20 +106,19 @@ def test_a_full_disk(facequal, batch):
     assert Path("a.csv").read_text() == facequal(*SCORE).out
 
 
-class Fragile:
-    def __call__(self, item):
-        if item.path == "5":
-            os.kill(os.getpid(), signal.SIGKILL)
-        return item.path
-
-    def failed(self, item, reason):
-        return reason
-
-
 def test_a_crash_costs_one_row():
+    class Fragile:
+        def run(self, item):
+            if item.path == "5":
+                os.kill(os.getpid(), signal.SIGKILL)
+            return item.path
+
+        def failed(self, item, error):
+            return str(error)
+
     items = [Input(str(number), b"data") for number in range(40)]
-    with local_workers(2, 30) as workers:
-        results = [each.results[0] for each in run_ordered(Fragile(), items, len(items), workers)]
+    with closing(LocalWorkers(2, 30)) as workers:
+        results = [each.records[0] for each in run_ordered(Fragile(), items, len(items), workers)]
     assert results == [*"01234", "the worker crashed on this file", *map(str, range(6, 40))]
 
 

@@ -1,14 +1,12 @@
 """Each element on pictures that were altered by a known amount."""
 
-import io
 import math
 import runpy
 
 import cv2
 import numpy as np
 import pytest
-from PIL import ExifTags, Image
-from support import ROOT, natives, read_rows
+from support import ROOT, natives, read_rows, with_exif
 
 from qualitylib import ELEMENTS, assess
 from qualitylib.degradation.pixels import relight
@@ -134,13 +132,6 @@ def test_lip_gap(collins, hopper):
     # Seven pixels of teeth, with 43 between the eyes and 73 from there to the chin.
     assert smiling["MouthOpen"] == pytest.approx(7 / 43, abs=0.05)
     assert smiling["MouthClosed"] == pytest.approx(7 / 73, abs=0.03)
-
-
-def with_exif(rgb, **tags):
-    exif, buffer = Image.Exif(), io.BytesIO()
-    exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[name]: tags[name] for name in tags})
-    Image.fromarray(rgb).save(buffer, "JPEG", exif=exif, quality=95)
-    return buffer.getvalue()
 
 
 def test_camera_distance_from_exif(hopper):

@@ -5,22 +5,13 @@ from pathlib import Path
 import numpy as np
 import pytest
 from asn1crypto.parser import emit
-from support import PORTRAITS, read_rows
+from support import PORTRAITS, iso_19794, read_rows
 
 from qualitylib import ImageError, assess
 from qualitylib.images.containers import face_images, is_container
 from qualitylib.images.decode import load_image
 
 FAKES = [b"first image", b"second"]
-
-
-def iso_19794(images):
-    blocks = [struct.pack(">IH", 40 + len(image), 1) + bytes(34) + image for image in images]
-    return (
-        b"FAC\x00010\x00"
-        + struct.pack(">IH", 14 + sum(map(len, blocks)), len(images))
-        + b"".join(blocks)
-    )
 
 
 def iso_19794_of_2011(images):

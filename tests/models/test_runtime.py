@@ -8,29 +8,22 @@ import numpy as np
 import pytest
 from support import PORTRAITS
 
-from qualitylib.models import FOLDER, runtime
+from qualitylib.models import runtime
 from qualitylib.models.kernel import KernelRegressor
 
 
-def test_stderr_is_never_redirected_and_nothing_is_printed_after_preload():
-    code = f"""
-import os, threading
-del os.dup2
-import qualitylib, qualitylib.models
-qualitylib.models.preload()
-os.write(2, b"preloaded")
-thread = threading.Thread(target=qualitylib.assess, args=[{str(PORTRAITS / "hopper.jpg")!r}])
-thread.start()
-thread.join()
-"""
-    done = subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
-    assert done.stdout == b""
-    assert done.stderr.endswith(b"preloaded")
+def assess_in_a_new_process(before):
+    code = f"{before}; import qualitylib; qualitylib.assess({str(PORTRAITS / 'hopper.jpg')!r})"
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, check=True)
 
 
-def test_preload_knows_every_litert_network_that_is_shipped():
-    present = {file.stem for file in (FOLDER / "mediapipe").glob("*.tflite")}
-    assert set(runtime.LITERT_NETWORKS) == present - {"iris_landmark"}
+def test_stderr_is_not_redirected_unasked():
+    assert assess_in_a_new_process("import os; del os.dup2").stdout == b""
+
+
+def test_a_program_can_hide_the_startup_notice():
+    before = "from qualitylib.models import notice; notice.hide_startup_notice()"
+    assert assess_in_a_new_process(before).stderr == b""
 
 
 def test_each_thread_has_its_own_litert_network_with_the_same_results():

@@ -1,0 +1,58 @@
+import shutil
+from pathlib import Path
+
+import polars as pl
+from PIL import Image
+from support import PORTRAITS, read_rows
+
+from qualitylib.degradation import pixels
+
+HOPPER = PORTRAITS / "hopper.jpg"
+
+
+def test_exit_statuses_and_a_copied_profile(facequal):
+    Path("mine.toml").write_text(facequal("check", "--profile", "probe", "--show-profile").out)
+    assert facequal("check", HOPPER, "--profile", "mine.toml").status == 0
+    assert facequal("check", HOPPER).status == 3
+    assert facequal("check", HOPPER, "missing.jpg").status == 1
+
+
+def test_best_capture_report_and_stored_vectors(facequal, hopper):
+    for folder in ("in/<b>", "in/none"):
+        Path(folder).mkdir(parents=True)
+    shutil.copy(HOPPER, "in/<b>/1.jpg")
+    Image.fromarray(pixels.defocus(hopper, 8)).save("in/<b>/2.png")
+    shutil.copy(PORTRAITS / "no_face.jpg", "in/none/1.jpg")
+    done = facequal("check", "in", "--profile", "probe", "-o", "all.csv", "--report", "r.html")
+    assert "1 accept, 0 review, 2 reject" in done.err and "no_face 1" in done.err
+    page = Path("r.html").read_text("utf-8")
+    assert (
+        page.count("data:image/jpeg") == 3 and "in/&lt;b&gt;/1.jpg" in page and "show-blur" in page
+    )
+    shutil.rmtree("in")
+    facequal("check", "--vectors", "all.csv", "--profile", "probe", "-o", "again.csv")
+    columns = ["path", "status", "verdict", "reasons", "advice"]
+    assert pl.read_csv("again.csv")[columns].equals(pl.read_csv("all.csv")[columns])
+    best = read_rows(
+        facequal(
+            "check", "--vectors", "all.csv", "--profile", "probe", "--best", "--format", "csv"
+        ).out
+    )
+    assert [(row["path"], row["verdict"]) for row in best] == [
+        ("in/<b>/1.jpg", "accept"),
+        ("in/none/1.jpg", "reject"),
+    ]
+    pl.read_csv("all.csv").drop("Resolution").write_csv("part.csv")
+    assert (
+        "lacks native values"
+        in facequal("check", "--vectors", "part.csv", "--profile", "probe").err
+    )
+
+
+def test_stored_vectors_keep_their_people(facequal):
+    Path("m.csv").write_text(f"path,subject\n{HOPPER},a\n{PORTRAITS / 'collins.jpg'},b\n")
+    facequal("score", "m.csv", "-o", "v.csv")
+    assert (
+        len(read_rows(facequal("check", "--vectors", "v.csv", "--best", "--format", "csv").out))
+        == 2
+    )

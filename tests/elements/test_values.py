@@ -1,0 +1,150 @@
+"""Every element's value, against a truth that does not come from its own code."""
+
+import math
+
+import cv2
+import numpy as np
+import pytest
+from scipy import stats
+from support import natives, portrait, with_exif
+
+from qualitylib import ELEMENTS, assess
+from qualitylib.degradation import pixels
+from qualitylib.images.colour import linear
+
+# Read off the portrait of Grace Hopper, which is 512 × 600 pixels.
+# Her eyes lie at (223, 193) and (306, 190).
+EYE_DISTANCE = 83
+EYES_TO_CHIN = 143
+EAR_TO_EAR = 186
+
+
+def hopper():
+    return portrait("hopper")
+
+
+def collins():
+    return portrait("collins")
+
+
+def painted(centre, axes, colour=(40, 90, 200)):
+    return cv2.ellipse(hopper().copy(), centre, axes, 0, 0, 360, colour, -1)
+
+
+def masked():
+    return painted((265, 280), (85, 62))
+
+
+def blindfolded():
+    return painted((265, 188), (100, 34), (15, 15, 15))
+
+
+def half_lit():
+    """A face made symmetric, with one half two stops darker."""
+    half = collins()[:, :225]
+    return np.hstack([half, pixels.relight(np.ascontiguousarray(half[:, ::-1]), -2)])
+
+
+def plain_backdrop():
+    picture = np.full_like(hopper(), 200)
+    picture[60:, 165:365] = hopper()[60:, 165:365]
+    return picture
+
+
+def chequered_backdrop():
+    squares = (np.indices((600, 512)) // 12).sum(axis=0) % 2 * 200
+    picture = np.repeat(squares[..., None], 3, axis=2).astype(np.uint8)
+    picture[60:, 165:365] = hopper()[60:, 165:365]
+    return picture
+
+
+def near(value, margin):
+    return value - margin, value + margin
+
+
+# Element: a picture, and the range that its native value must lie in.
+CASES = {
+    "UnifiedQualityScore": (lambda: pixels.defocus(hopper(), 8), (0.2, 0.62)),
+    "TotalFacesPresent": (lambda: portrait("two_faces"), (2, 2)),
+    "SingleFacePresent": (lambda: np.hstack([hopper(), hopper()]), (0.9, 1)),
+    "LandmarkConfidence": (collins, (15, 60)),
+    "HeadPoseYaw": (hopper, near(0, 4)),
+    "HeadPosePitch": (hopper, near(3, 5)),
+    "HeadPoseRoll": (hopper, near(math.degrees(math.atan2(3, EYE_DISTANCE)), 1.5)),
+    "InterEyeDistance": (hopper, near(EYE_DISTANCE, 4)),
+    "HeadSize": (hopper, near(EYES_TO_CHIN / 600, 0.012)),
+    "HeadHeight": (hopper, near(2 * EYES_TO_CHIN / 600, 0.03)),
+    "HeadWidth": (hopper, near(EAR_TO_EAR / 512, 0.02)),
+    "LeftwardCropOfTheFaceImage": (hopper, near(306 / EYE_DISTANCE, 0.2)),
+    "RightwardCropOfTheFaceImage": (hopper, near((512 - 223) / EYE_DISTANCE, 0.2)),
+    "MarginAboveOfTheFaceImage": (hopper, near(191.5 / EYES_TO_CHIN, 0.07)),
+    "MarginBelowOfTheFaceImage": (hopper, near(408.5 / EYES_TO_CHIN, 0.14)),
+    "PixelsFromEyeToLeftEdge": (hopper, near(223, 3)),
+    "PixelsFromEyeToRightEdge": (hopper, near(512 - 306, 3)),
+    "PixelsFromEyesToTop": (hopper, near(191.5, 3)),
+    "PixelsFromEyesToBottom": (hopper, near(408.5, 3)),
+    "HorizontalPosition": (hopper, near(264.5 / 512, 0.005)),
+    "VerticalPosition": (hopper, near(191.5 / 600, 0.005)),
+    "UnderExposurePrevention": (lambda: pixels.relight(collins(), -3.5), (1, 1)),
+    "OverExposurePrevention": (lambda: pixels.relight(collins(), 1.6), (0.4, 1)),
+    "IlluminationUniformity": (half_lit, (0, 0.3)),
+    "NaturalColour": (lambda: collins()[..., ::-1], (100, 100)),
+    "EyeWhiteLevel": (lambda: np.minimum(collins(), 120), (120, 120)),
+    "ExposureLevel": (lambda: np.minimum(collins(), 120), near(1.2 * 120, 0.01)),
+    "SideLight": (half_lit, near(2, 0.35)),
+    "HotSpots": (hopper, (0, 0.01)),
+    "Colourfulness": (lambda: pixels.grey(hopper()), (0, 0.1)),
+    "SkinHue": (collins, near(55, 15)),
+    "BackgroundUniformity": (plain_backdrop, (0, 60)),
+    "BackgroundClutter": (chequered_backdrop, (0.6, 1)),
+    "EyesVisible": (blindfolded, (0.9, 1)),
+    "PeriocularOcclusion": (blindfolded, (0.75, 1)),
+    "MouthOcclusionPrevention": (masked, (0.9, 1)),
+    "NoseMouthOcclusion": (masked, (0.8, 1)),
+    "FaceOcclusionPrevention": (masked, (0.4, 0.7)),
+    "EyeGlassesPresent": (hopper, (0.6, 1)),
+    "SunGlassesPresent": (hopper, (0, 0.3)),
+    "NoHeadCoverings": (hopper, (0.1, 0.5)),
+    "EyesOpen": (collins, near(5.5 / 73, 0.025)),
+    "MouthClosed": (collins, near(7 / 73, 0.03)),
+    "MouthOpen": (collins, near(7 / 43, 0.05)),
+    "ExpressionNeutrality": (collins, (0, 0.2)),
+    "Sharpness": (lambda: pixels.defocus(hopper(), 3), near(0.42 / 3, 0.04)),
+    "Resolution": (lambda: pixels.defocus(hopper(), 3), near(EYE_DISTANCE * 0.14 / 90, 0.04)),
+    "Defocus": (lambda: pixels.defocus(hopper(), 3), near(3, 0.7)),
+    "MotionBlur": (lambda: pixels.motion_blur(hopper(), 12, 0.5), near(12, 4)),
+    "Noise": (lambda: pixels.noise(hopper(), 10, np.random.default_rng(0)), near(10, 2.5)),
+    "CompressionArtifacts": (lambda: pixels.jpeg(collins(), 20), near(0.2, 0.1)),
+    "EdgeDensity": (lambda: pixels.defocus(hopper(), 7), (0, 0.05)),
+    "FocalLength": (lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50), (50, 50)),
+    "CameraSubjectDistance": (
+        lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50),
+        near(0.7, 0.04),
+    ),
+}
+# Element: what it is of the face region's luminance, in levels.
+STATISTICS = {
+    "LuminanceMean": lambda levels: levels.mean() / 255,
+    "LuminanceVariance": lambda levels: levels.var() / 255**2,
+    "LuminanceSkewness": stats.skew,
+    "LuminanceKurtosis": lambda levels: stats.kurtosis(levels, fisher=False),
+    "DynamicRange": lambda levels: stats.entropy(np.unique(levels, return_counts=True)[1], base=2),
+}
+
+
+def test_every_element_has_a_case():
+    assert sorted([*CASES, *STATISTICS]) == sorted(ELEMENTS)
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_value(name):
+    picture, (low, high) = CASES[name]
+    assert low <= natives(picture(), elements=[name])[name] <= high
+
+
+@pytest.mark.parametrize("name", STATISTICS)
+def test_statistic_of_the_luminance(name):
+    result = assess(collins(), elements=[name])
+    aligned = result.face.aligned
+    light = linear(aligned.pixels()[aligned.region > 0] / 255) @ [0.2126, 0.7152, 0.0722]
+    assert result[name].native == pytest.approx(STATISTICS[name](np.rint(255 * light)), rel=0.01)
