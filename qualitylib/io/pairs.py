@@ -1,7 +1,5 @@
 """Lists of image pairs: a table, LFW's pairs.txt, or two names a line."""
 
-from pathlib import Path
-
 import polars as pl
 
 from qualitylib.core.arrays import Array
@@ -9,6 +7,7 @@ from qualitylib.core.errors import InputError
 from qualitylib.io import plain
 from qualitylib.io.joining import number_images
 from qualitylib.io.reading import LINE, NoHeaderError, Table, read_table
+from qualitylib.io.sources import TableSource, path_of
 
 REFERENCE = (
     "reference",
@@ -37,10 +36,11 @@ def of_known_format(table: Table) -> Table:
     return table
 
 
-def read_pairs(path: Path) -> Table:
+def read_pairs(source: TableSource) -> Table:
     """A table with a reference and a probe column, and whatever else the file holds."""
+    path = path_of(source)
     try:
-        return of_known_format(read_table(path, REFERENCE + PROBE))
+        return of_known_format(read_table(source, REFERENCE + PROBE))
     except NoHeaderError:
         lines = plain.read_lines(path)
     if plain.matches(lines, _LFW_HEADER) and plain.matches(lines, _LFW, 1):

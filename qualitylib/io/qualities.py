@@ -15,6 +15,7 @@ from qualitylib.io import plain
 from qualitylib.io.columns import LATER_OFIQ_NAMES, METADATA_COLUMNS, PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.io.joining import keys_of
 from qualitylib.io.reading import LINE, NoHeaderError, Table, plain_name, read_table
+from qualitylib.io.sources import TableSource, path_of
 
 SCALAR, UNIFIED = ".scalar", "UnifiedQualityScore"
 _SPELLINGS = {plain_name(name): name for name in ELEMENTS}
@@ -47,14 +48,15 @@ class Qualities:
         return own
 
 
-def read_image_table(path: Path) -> tuple[Table, pl.Series]:
+def read_image_table(source: TableSource) -> tuple[Table, pl.Series]:
     """A table with one row for each image, and its paths. Rows of other faces are left out."""
-    return _one_row_each(read_table(path, PATH_COLUMNS))
+    return _one_row_each(read_table(source, PATH_COLUMNS))
 
 
-def read_qualities(path: Path) -> Qualities:
+def read_qualities(source: TableSource) -> Qualities:
+    path = path_of(source)
     try:
-        table = read_table(path, PATH_COLUMNS)
+        table = read_table(source, PATH_COLUMNS)
     except NoHeaderError:
         table = _read_list(path)
     table, paths = _one_row_each(table)

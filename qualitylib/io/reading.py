@@ -19,6 +19,7 @@ from qualitylib.core.errors import InputError
 from qualitylib.core.locations import store_errors
 from qualitylib.core.text import label
 from qualitylib.io.formulas import unguard_column
+from qualitylib.io.frames import columns_of
 from qualitylib.io.sources import DataFrame, TableSource, path_of
 from qualitylib.io.unpacking import unpack
 
@@ -86,7 +87,12 @@ class Table:
 
     def text(self, column: str) -> pl.Series:
         """Trimmed text; empty where missing."""
-        cells = self.frame[column].cast(pl.String).fill_null("").str.strip_chars()
+        cells = self.frame[column]
+        if cells.dtype.is_float():
+            cells = cells.fill_nan(None)
+            if ((cells % 1 == 0) & (cells.abs() < 2**53)).all():
+                cells = cells.cast(pl.Int64)
+        cells = cells.cast(pl.String).fill_null("").str.strip_chars()
         return unguard_column(cells)
 
     def labels(self, column: str) -> pl.Series:
@@ -170,8 +176,13 @@ def read_table(source: TableSource, expected: Collection[str]) -> Table:
     """Read a table. In a text file, the header is the first line with an `expected` name."""
     path = path_of(source)
     if isinstance(source, DataFrame):
-        frame = source if isinstance(source, pl.DataFrame) else pl.DataFrame(source)  # type: ignore[arg-type]
-        return Table(path, frame.with_row_index(LINE, 1))
+        columns = [column.alias(column.name.strip()) for column in columns_of(source)]
+        names = [plain_name(column.name) for column in columns]
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"{path}: two columns are called {twice[0]!r}")
+        frame = pl.DataFrame(columns)
+        filled = frame.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+        return Table(path, frame.with_row_index(LINE, 1).filter(filled))
     tables = []
     for content in read_contents(path):
         with contextlib.suppress(NoHeaderError):  # a workbook's sheet of notes, perhaps

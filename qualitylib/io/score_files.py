@@ -1,7 +1,5 @@
 """Score files without a header, as pyeer and bob write them, turned into a comparison table."""
 
-from pathlib import Path
-
 import numpy as np
 import polars as pl
 
@@ -12,6 +10,7 @@ from qualitylib.io import plain
 from qualitylib.io.joining import keys_of
 from qualitylib.io.pairs import PROBE, REFERENCE, of_known_format, read_pairs
 from qualitylib.io.reading import LINE, NoHeaderError, Table, read_table
+from qualitylib.io.sources import DataFrame, TableSource, path_of
 
 SCORE = ("score", "similarity", "distance", "rating")
 
@@ -33,18 +32,22 @@ _MOST_HISTOGRAM_SCORES = 20_000_000
 
 
 def read_score_table(
-    path: Path,
-    non_mated: Path | None = None,
-    pairs: Path | None = None,
+    source: TableSource,
+    non_mated: TableSource | None = None,
+    pairs: TableSource | None = None,
     histogram: bool | None = None,
 ) -> Table:
     """`histogram` says whether the `non_mated` file counts scores; None refuses if it may."""
+    path = path_of(source)
     if non_mated is not None:
         others = _non_mated_scores(non_mated, histogram)
-        classes = (_last_fields(path).with_columns(mated=True), others.with_columns(mated=False))
+        classes = (_last_fields(source).with_columns(mated=True), others.with_columns(mated=False))
         return Table(path, pl.concat(classes), " ")
     try:
-        return of_known_format(read_table(path, SCORE))
+        table = of_known_format(read_table(source, SCORE))
+        if pairs is None or len(table.columns) > 1:
+            return table
+        return _beside_pairs(table, read_pairs(pairs))
     except NoHeaderError:
         lines = plain.read_lines(path)
     if pairs is not None:
@@ -77,14 +80,29 @@ def _without_placeholders(table: Table) -> Table:
     return Table(table.path, frame, " ")
 
 
-def _last_fields(path: Path) -> pl.DataFrame:
-    table = plain.fields(plain.read_lines(path), _LAST_FIELD, "a line that ends in a score")
+def _beside_pairs(scores: Table, pairs: Table) -> Table:
+    if len(scores) != len(pairs):
+        raise InputError(
+            f"{scores.path} has {len(scores)} scores for the {len(pairs)} pairs of {pairs.path}"
+        )
+    values = scores.numbers(scores.require(*SCORE))
+    return Table(pairs.path, pairs.frame.with_columns(score=values), pairs.separator)
+
+
+def _last_fields(source: TableSource) -> pl.DataFrame:
+    if isinstance(source, DataFrame):
+        table = read_table(source, SCORE)
+        values = table.numbers(table.require(*SCORE))
+        return pl.DataFrame({LINE: table.frame[LINE], "score": values})
+    lines = plain.read_lines(path_of(source))
+    table = plain.fields(lines, _LAST_FIELD, "a line that ends in a score")
     return pl.DataFrame({LINE: table.frame[LINE], "score": table.numbers("score")})
 
 
-def _non_mated_scores(path: Path, histogram: bool | None) -> pl.DataFrame:
+def _non_mated_scores(source: TableSource, histogram: bool | None) -> pl.DataFrame:
     """In pyeer's histogram, line n (from 0) counts the comparisons that scored n."""
-    listed = _last_fields(path)
+    path = path_of(source)
+    listed = _last_fields(source)
     values = listed["score"].to_numpy()
     with np.errstate(invalid="ignore"):
         are_counts = bool(((values >= 0) & (values % 1 == 0)).all())
@@ -114,11 +132,7 @@ def _labelled_by(lines: Table, pairs: Table) -> Table:
     """One score for each listed pair, or pyeer's searches with its list of true pairs."""
     if not plain.matches(lines, _SEARCH):
         scores = plain.fields(lines, _LAST_FIELD, "a line that ends in a score")
-        if len(scores) != len(pairs):
-            raise InputError(
-                f"{lines.path} has {len(scores)} scores for the {len(pairs)} pairs of {pairs.path}"
-            )
-        return Table(pairs.path, pairs.frame.with_columns(score=scores.numbers("score")), " ")
+        return _beside_pairs(scores, pairs)
     table = plain.fields(lines, _SEARCH, "pyeer's query, template and score")
     if (flag := pairs.find("mated")) is not None:
         pairs = pairs.filter(pairs.flags(flag) != 0)

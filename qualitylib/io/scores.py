@@ -20,6 +20,7 @@ from qualitylib.io.pairs import MATED, PROBE, REFERENCE
 from qualitylib.io.qualities import read_image_table
 from qualitylib.io.reading import Table, read_table
 from qualitylib.io.score_files import SCORE, read_score_table
+from qualitylib.io.sources import DataFrame, TableSource, path_of
 
 _SUBJECTS = (
     ("reference_subject", "bio_ref_subject_id", "target_subject", "subject_a"),
@@ -35,13 +36,13 @@ class ScoreSource:
 
     distance: bool = False
     key: Key = "path"
-    non_mated: Path | None = None
-    pairs: Path | None = None
-    queries: Path | None = None
-    targets: Path | None = None
-    mask: Path | None = None
+    non_mated: TableSource | None = None
+    pairs: TableSource | None = None
+    queries: TableSource | None = None
+    targets: TableSource | None = None
+    mask: TableSource | None = None
     transpose: bool = False
-    metadata: Path | None = None
+    metadata: TableSource | None = None
     histogram: bool | None = None
 
 
@@ -94,14 +95,15 @@ class ScoreFile:
 
 
 def read_scores(
-    path: Path, source: ScoreSource | None = None, *, labelled: bool = True
+    scores: TableSource, source: ScoreSource | None = None, *, labelled: bool = True
 ) -> ScoreFile:
     """Unless `labelled`, the file need not say which comparisons are mated."""
     source = source or ScoreSource()
-    if is_matrix(path):
+    path = path_of(scores)
+    if not isinstance(scores, DataFrame) and is_matrix(path):
         return _from_matrix(path, source, labelled)
     return _from_table(
-        read_score_table(path, source.non_mated, source.pairs, source.histogram), source, labelled
+        read_score_table(scores, source.non_mated, source.pairs, source.histogram), source, labelled
     )
 
 
@@ -244,7 +246,7 @@ def _starts_at_one(ranks: Array, probe: Array) -> bool:
 
 
 def _described(
-    paths: pl.Series, metadata: Path | None, key: Key, file: Path
+    paths: pl.Series, metadata: TableSource | None, key: Key, file: Path
 ) -> tuple[Array | None, Array]:
     """Subjects (if given) and captures by image."""
     if metadata is None:
@@ -252,7 +254,7 @@ def _described(
     table, held = read_image_table(metadata)
     table = Table(
         table.path,
-        table.frame[join(paths, held, key, (file, metadata), whole=True)],
+        table.frame[join(paths, held, key, (file, table.path), whole=True)],
         table.separator,
     )
     subject = table.find(*SUBJECT_COLUMNS)
@@ -276,18 +278,16 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     distance = source.distance or stored.distance
     scores = similarities(stored.values.T if source.transpose else stored.values, distance)
     scores = _with_failures(scores, path)
-    if not (source.queries or source.targets or source.metadata):
+    if source.queries is None and source.targets is None and source.metadata is None:
         queries_list, targets_list = (_sigset_beside(path, name) for name in stored.lists)
         if queries_list and targets_list:
             source = replace(source, queries=queries_list, targets=targets_list)
-    lists = (
-        source.queries or source.targets or source.metadata,
-        source.targets or source.queries or source.metadata,
-    )
+    given = [each for each in (source.queries, source.targets) if each is not None]
+    lists = (given[0], given[-1]) if given else (source.metadata, source.metadata)
     sides = []
     for side, file, count in zip(("query", "target"), lists, scores.shape, strict=True):
         plural = {"query": "queries", "target": "targets"}[side]
-        if file is not None and (source.queries or source.targets or plural not in stored.names):
+        if file is not None and (given or plural not in stored.names):
             table = read_table(file, (*PATH_COLUMNS, *SUBJECT_COLUMNS))
         else:
             columns = {
@@ -309,7 +309,7 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
             "capture"
         ):
             table = replace(table, frame=table.frame.with_columns(capture=pl.Series(digests)))
-        prefix = "" if stored.square or (file and lists[0] == lists[1]) else side
+        prefix = "" if stored.square or (file is not None and _is_same(*lists)) else side
         column = table.find(*PATH_COLUMNS)
         sides.append(
             (
@@ -349,14 +349,21 @@ def _from_matrix(path: Path, source: ScoreSource, labelled: bool) -> ScoreFile:
     )
 
 
+def _is_same(first: TableSource | None, second: TableSource | None) -> bool:
+    if isinstance(first, DataFrame) or isinstance(second, DataFrame):
+        return first is second
+    return first == second
+
+
 def _sigset_beside(matrix: Path, name: str) -> Path | None:
     """The list that a BEE matrix names, if it lies in the matrix's folder."""
     listed = matrix.parent / PureWindowsPath(name).name
     return listed if listed.suffix.lower() == ".xml" and listed.is_file() else None
 
 
-def _read_mask(path: Path, transpose: bool, shape: tuple[int, ...]) -> Array:
-    values = read_matrix(path).values
+def _read_mask(source: TableSource, transpose: bool, shape: tuple[int, ...]) -> Array:
+    path = path_of(source)
+    values = np.asarray(source) if isinstance(source, DataFrame) else read_matrix(path).values
     mask = np.where(values, np.uint8(255), np.uint8(127)) if values.dtype == bool else values
     mask = mask.T if transpose else mask
     if mask.shape != shape or not ((mask == 0) | (mask == 127) | (mask == 255)).all():

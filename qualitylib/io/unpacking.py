@@ -118,11 +118,13 @@ def _sheets(content: bytes, name: Path) -> list[bytes]:
             continue
         text = io.StringIO()
         rows = sheet.to_python(skip_empty_area=False)
-        csv.writer(text, delimiter="\t").writerows(map(_cell_text, row) for row in rows)
+        csv.writer(text, delimiter="\t").writerows(map(cell_text, row) for row in rows)
         texts.append(text.getvalue().encode())
     return texts or [b""]
 
 
-def _cell_text(cell: object) -> object:
-    """A workbook stores every number as a float, but subject 7 is not subject 7.0."""
-    return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
+def cell_text(cell: object) -> str:
+    """A cell as text. Workbooks and pandas store subject 7 as a float, but it is not "7.0"."""
+    if isinstance(cell, float) and cell.is_integer():
+        return str(int(cell))
+    return str(cell)
