@@ -8,14 +8,23 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 
+# The cells of a mask, as in NIST BEE.
+MATE = 255
+NON_MATE = 127
+IGNORED = 0
+
 _BLOCK_CELLS = 2_000_000
 
 
 @dataclass(frozen=True, eq=False)
 class Comparisons:
-    """Similarities (−inf where one failed) and which are mated.
+    """A list of comparisons, with an entry for each in every array.
 
-    `reference` and `probe` are image numbers. In a search, the probe is the query.
+    Attributes:
+        scores: Similarities; −inf where a comparison failed.
+        mated: Whether both images show one subject.
+        reference: The number of the reference image. In a search, that is the target.
+        probe: The number of the probe image. In a search, that is the query.
     """
 
     scores: Array
@@ -28,10 +37,14 @@ class Comparisons:
 
     def __getitem__(self, rows: Array | slice) -> "Comparisons":
         return Comparisons(
-            self.scores[rows], self.mated[rows], self.reference[rows], self.probe[rows]
+            scores=self.scores[rows],
+            mated=self.mated[rows],
+            reference=self.reference[rows],
+            probe=self.probe[rows],
         )
 
     def blocks(self) -> Iterator["Comparisons"]:
+        """The list as one block, so that it reads as a `Matrix` does."""
         yield self
 
     def among(self, references: Array, probes: Array) -> "Comparisons":
@@ -39,21 +52,33 @@ class Comparisons:
         return self[references[self.reference] & probes[self.probe]]
 
     def both_ways(self) -> "Comparisons":
+        """These comparisons, and then each again with reference and probe swapped."""
         return joined([self, replace(self, reference=self.probe, probe=self.reference)])
 
 
 def joined(parts: Iterable[Comparisons]) -> Comparisons:
-    columns = zip(*((p.scores, p.mated, p.reference, p.probe) for p in parts), strict=True)
-    return Comparisons(*map(np.concatenate, columns))
+    """Lists of comparisons, one after the other."""
+    parts = list(parts)
+    return Comparisons(
+        scores=np.concatenate([part.scores for part in parts]),
+        mated=np.concatenate([part.mated for part in parts]),
+        reference=np.concatenate([part.reference for part in parts]),
+        probe=np.concatenate([part.probe for part in parts]),
+    )
 
 
 @dataclass(frozen=True, eq=False)
 class Matrix:
-    """Similarities of every query (row) with every target (column).
+    """Similarities of every query with every target.
 
-    `queries` and `targets` are image numbers, by which `subjects` and `captures` are indexed.
-    Cells of one capture are self-idents and are ignored. A `mask` (255 mate, 127 non-mate,
-    0 ignore) overrides the subjects.
+    Attributes:
+        scores: A row for each query and a column for each target.
+        queries: Each row's image number.
+        targets: Each column's image number.
+        subjects: Each image's subject.
+        captures: Each image's capture. Cells of one capture are self-idents, and are ignored.
+        mask: `MATE`, `NON_MATE` or `IGNORED` for each cell. It overrides the subjects.
+        chosen: Masks over all images, of the references and the probes that take part.
     """
 
     scores: Array
@@ -65,34 +90,45 @@ class Matrix:
     chosen: tuple[Array, Array] | None = None
 
     def blocks(self) -> Iterator[Comparisons]:
-        """Whole queries, in order."""
+        """Whole queries, in order, a few million comparisons at a time."""
         step = max(_BLOCK_CELLS // len(self.targets), 1)
         for first in range(0, len(self.queries), step):
-            rows = slice(first, first + step)
-            queries, targets = self.queries[rows, None], self.targets
-            kept = self.captures[queries] != self.captures[targets]
-            if self.mask is None:
-                mated = self.subjects[queries] == self.subjects[targets]
-            else:
-                mated, kept = self.mask[rows] == 255, kept & (self.mask[rows] != 0)
-            if self.chosen is not None:
-                kept &= self.chosen[0][targets] & self.chosen[1][queries]
-            probe = np.repeat(self.queries[rows], kept.sum(axis=1))
-            reference = np.broadcast_to(targets, kept.shape)[kept]
-            yield Comparisons(self.scores[rows][kept], mated[kept], reference, probe)
+            yield self._block(slice(first, first + step))
 
     def among(self, references: Array, probes: Array) -> "Matrix":
-        before = self.chosen or (True, True)
-        return replace(self, chosen=(references & before[0], probes & before[1]))
+        """The cells whose images are marked in these masks over all images."""
+        if self.chosen is not None:
+            references = references & self.chosen[0]
+            probes = probes & self.chosen[1]
+        return replace(self, chosen=(references, probes))
+
+    def _block(self, rows: slice) -> Comparisons:
+        queries = self.queries[rows, None]
+        kept = self.captures[queries] != self.captures[self.targets]
+        if self.mask is None:
+            mated = self.subjects[queries] == self.subjects[self.targets]
+        else:
+            mated = self.mask[rows] == MATE
+            kept &= self.mask[rows] != IGNORED
+        if self.chosen is not None:
+            chosen_references, chosen_probes = self.chosen
+            kept &= chosen_references[self.targets] & chosen_probes[queries]
+        return Comparisons(
+            scores=self.scores[rows][kept],
+            mated=mated[kept],
+            reference=np.broadcast_to(self.targets, kept.shape)[kept],
+            probe=np.repeat(self.queries[rows], kept.sum(axis=1)),
+        )
 
 
 Scores: TypeAlias = Comparisons | Matrix
 
 
 def connected_groups(count: int, first: Array, second: Array) -> Array:
-    """A group number for each of `count` images, such that linked ones share it."""
+    """A group number for each of `count` images, such that `first[i]` and `second[i]` share it."""
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    links = coo_array((np.ones(len(first), bool), (first, second)), (count, count))
-    return np.asarray(connected_components(links, directed=False)[1])
+    links = coo_array((np.ones(len(first), bool), (first, second)), shape=(count, count))
+    _, groups = connected_components(links, directed=False)
+    return np.asarray(groups)

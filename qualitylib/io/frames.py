@@ -1,4 +1,4 @@
-"""A user's pandas or Polars data frame as the Polars frame that the readers work on.
+"""A user's pandas or Polars data frame as a `Table`.
 
 pandas is never imported, and its frames are converted a column at a time, since Polars' own
 conversion needs pyarrow.
@@ -10,15 +10,33 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from qualitylib.io.sources import DataFrame
+from qualitylib.core.errors import InputError
+from qualitylib.io.sources import DataFrame, path_of
+from qualitylib.io.table import Table, repeated_name
 from qualitylib.io.unpacking import cell_text
 
 
-def columns_of(frame: DataFrame) -> list[pl.Series]:
-    """The frame's columns, and its named indexes, as numbers, booleans or text.
+def table_of(frame: DataFrame) -> Table:
+    """The frame as its CSV would be read, with a pandas frame's named indexes as columns.
 
-    Names become text, and may repeat. Missing cells are null.
+    Raises:
+        InputError: Two columns have one name.
     """
+    path = path_of(frame)
+    columns = [column.alias(column.name.strip()) for column in _columns_of(frame)]
+    columns = [column for column in columns if column.name]
+    if not columns:
+        raise InputError(f"{path} has no columns")
+    if repeated := repeated_name([column.name for column in columns]):
+        raise InputError(f"{path}: two columns are called {repeated!r}")
+    cells = pl.DataFrame(columns)
+    is_filled = cells.select(pl.any_horizontal(pl.all().is_not_null())).to_series()
+    table = Table.numbered(path, cells)
+    # In a lone column of scores, a gap is a failed comparison and no empty row.
+    return table if len(columns) == 1 else table.filter(is_filled)
+
+
+def _columns_of(frame: DataFrame) -> list[pl.Series]:
     if isinstance(frame, pl.LazyFrame):
         frame = frame.collect()
     if isinstance(frame, pl.DataFrame):

@@ -6,9 +6,13 @@ from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
 from qualitylib.io import plain
 from qualitylib.io.joining import number_images
+from qualitylib.io.plain import GAP, WORD
 from qualitylib.io.reading import LINE, NoHeaderError, Table, read_table
 from qualitylib.io.sources import TableSource, path_of
 
+FORMAT = 1  # of comparison tables, in their `version` column
+
+# The names that tools give these columns.
 REFERENCE = (
     "reference",
     "reference_id",
@@ -22,11 +26,42 @@ REFERENCE = (
 PROBE = ("probe", "probe_id", "probe_path", "path_b", "query", "probe_key", "probe_template_id")
 MATED = ("mated", "genuine", "label", "same", "is_mated")
 
-_LFW = r"(?<first>[^\s,;]+)[\s,;]+(?<i>\d+)[\s,;]+(?:(?<second>[^\s,;]+)[\s,;]+)?(?<j>\d+)[,;]*"
+_TWO_NAMES = rf"(?<reference>{WORD}){GAP}(?<probe>{WORD})(?:{GAP}(?<mated>[01]))?"
+_LFW = (
+    rf"(?<first>{WORD}){GAP}(?<first_number>\d+){GAP}"
+    rf"(?:(?<second>{WORD}){GAP})?(?<second_number>\d+)[,;]*"
+)
 # The counts of folds and pairs, or the column names of Kaggle's copy.
-_LFW_HEADER = r"\d+(?:[\s,;]+\d+)?[,;]*|(?i:name[\s,;]+imagenum1[\s,;].*)"
+_LFW_HEADER = rf"\d+(?:{GAP}\d+)?[,;]*|(?i:name{GAP}imagenum1{GAP}.*)"
 
-FORMAT = 1  # of comparison tables, in their `version` column
+
+def read_pairs(source: TableSource) -> Table:
+    """A table with a reference and a probe column, and whatever else the source holds.
+
+    Raises:
+        InputError: The file is in none of the known layouts, or is from a later release.
+    """
+    try:
+        return of_known_format(read_table(source, REFERENCE + PROBE))
+    except NoHeaderError:
+        lines = plain.read_lines(path_of(source))
+    if plain.matches(lines, _LFW_HEADER) and plain.matches(lines, _LFW, place=1):
+        return _lfw_pairs(lines.with_frame(lines.frame[1:]))
+    layout = "two names and perhaps 1 or 0, and no line names the columns"
+    return plain.fields(lines, _TWO_NAMES, layout)
+
+
+def pair_images(table: Table) -> tuple[pl.Series, Array, Array]:
+    """The distinct images of a table of pairs, and the number of each reference and probe.
+
+    Raises:
+        InputError: There are no pairs, or one lacks an image.
+    """
+    if not len(table):
+        raise InputError(f"{table.path} lists no pairs")
+    references = table.filled_text(table.require(*REFERENCE))
+    probes = table.filled_text(table.require(*PROBE))
+    return number_images(references, probes)
 
 
 def of_known_format(table: Table) -> Table:
@@ -36,35 +71,18 @@ def of_known_format(table: Table) -> Table:
     return table
 
 
-def read_pairs(source: TableSource) -> Table:
-    """A table with a reference and a probe column, and whatever else the file holds."""
-    path = path_of(source)
-    try:
-        return of_known_format(read_table(source, REFERENCE + PROBE))
-    except NoHeaderError:
-        lines = plain.read_lines(path)
-    if plain.matches(lines, _LFW_HEADER) and plain.matches(lines, _LFW, 1):
-        rest = Table(path, lines.frame[1:], lines.separator)
-        frame = plain.fields(rest, _LFW, "LFW's name, number, [name,] number").frame
-        second = pl.coalesce("second", "first")
-        return Table(
-            path,
-            frame.select(
-                LINE,
-                reference=pl.format("{}/{}_{}.jpg", "first", "first", pl.col("i").str.zfill(4)),
-                probe=pl.format("{}/{}_{}.jpg", second, second, pl.col("j").str.zfill(4)),
-                mated=(second == pl.col("first")).cast(pl.Int8),
-            ),
-            " ",
-        )
-    pattern = r"(?<reference>[^\s,;]+)[\s,;]+(?<probe>[^\s,;]+)(?:[\s,;]+(?<mated>[01]))?"
-    return plain.fields(
-        lines, pattern, "two names and perhaps 1 or 0, and no line names the columns"
+def _lfw_pairs(lines: Table) -> Table:
+    listed = plain.fields(lines, _LFW, "LFW's name, number, [name,] number")
+    first = pl.col("first")
+    second = pl.coalesce("second", "first")  # a mated pair names its person once
+    pairs = listed.frame.select(
+        LINE,
+        reference=_lfw_path(first, pl.col("first_number")),
+        probe=_lfw_path(second, pl.col("second_number")),
+        mated=(first == second).cast(pl.Int8),
     )
+    return listed.with_frame(pairs)
 
 
-def pair_images(table: Table) -> tuple[pl.Series, Array, Array]:
-    """The distinct images of a table of pairs, and each pair's two among them."""
-    if not len(table):
-        raise InputError(f"{table.path} lists no pairs")
-    return number_images(*(table.text(table.require(*side)) for side in (REFERENCE, PROBE)))
+def _lfw_path(person: pl.Expr, number: pl.Expr) -> pl.Expr:
+    return pl.format("{}/{}_{}.jpg", person, person, number.str.zfill(4))

@@ -5,30 +5,48 @@ from pathlib import Path
 import polars as pl
 
 from qualitylib.core.errors import InputError
-from qualitylib.io.reading import LINE, Table, read_text
+from qualitylib.io.reading import read_text
+from qualitylib.io.table import LINE, Table
 
 NUMBER = r"[-+−]?(?:\d+[.,]?\d*|[.,]\d+)(?:[eE][-+]?\d+)?|(?i:nan|-?inf)"
+GAP = r"[\s,;]+"
+WORD = r"[^\s,;]+"
 
 
 def read_lines(path: Path) -> Table:
-    """The lines that hold something and are no comment, in a column `text`."""
+    """The lines that hold something and are no comment, in a column `text`.
+
+    Raises:
+        InputError: There are none.
+    """
     lines = pl.Series("text", [read_text(path)]).str.split("\n").explode()
-    frame = lines.str.strip_chars().to_frame().with_row_index(LINE, 1)
-    frame = frame.filter(
-        pl.col("text").str.contains(r"^[^#]") & pl.col("text").str.contains(r"[^\s,;]")
-    )
-    if frame.is_empty():
+    numbered = lines.str.strip_chars().to_frame().with_row_index(LINE, offset=1)
+    is_comment = pl.col("text").str.starts_with("#")
+    is_filled = pl.col("text").str.contains(WORD)
+    kept = numbered.filter(is_filled & ~is_comment)
+    if kept.is_empty():
         raise InputError(f"{path} is empty")
-    return Table(path, frame, " ")
+    return Table(path, kept, separator=" ")
 
 
 def fields(lines: Table, pattern: str, layout: str) -> Table:
-    """A column for each named group of a pattern, which every line must match."""
-    pattern = f"^(?:{pattern})$"
-    lines.refuse(~lines.frame["text"].str.contains(pattern), "text", f"is not laid out as {layout}")
-    found = lines.frame.select(pl.col("text").str.extract_groups(pattern).struct.unnest(), LINE)
-    return Table(lines.path, found, " ")
+    """A column for each named group of a pattern.
+
+    Raises:
+        InputError: A line does not match. The message describes the `layout` that it lacks.
+    """
+    whole_line = _anchored(pattern)
+    fits = lines.frame["text"].str.contains(whole_line)
+    lines.refuse(~fits, "text", f"is not laid out as {layout}")
+    groups = pl.col("text").str.extract_groups(whole_line).struct.unnest()
+    return lines.with_frame(lines.frame.select(groups, LINE))
 
 
 def matches(lines: Table, pattern: str, place: int = 0) -> bool:
-    return bool(lines.frame["text"].slice(place, 1).str.contains(f"^(?:{pattern})$").any())
+    """Whether the line at this place exists and matches."""
+    line = lines.frame["text"].slice(place, 1)
+    return bool(line.str.contains(_anchored(pattern)).any())
+
+
+def _anchored(pattern: str) -> str:
+    return f"^(?:{pattern})$"

@@ -12,88 +12,148 @@ from qualitylib.core.errors import InputError
 from qualitylib.elements import VERSION
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io import plain
-from qualitylib.io.columns import LATER_OFIQ_NAMES, METADATA_COLUMNS, PATH_COLUMNS, SUBJECT_COLUMNS
+from qualitylib.io.columns import (
+    LATER_OFIQ_NAMES,
+    METADATA_COLUMNS,
+    MILLISECONDS,
+    PATH_COLUMNS,
+    SUBJECT_COLUMNS,
+)
 from qualitylib.io.joining import keys_of
 from qualitylib.io.reading import LINE, NoHeaderError, Table, plain_name, read_table
 from qualitylib.io.sources import TableSource, path_of
 
-SCALAR, UNIFIED = ".scalar", "UnifiedQualityScore"
+SCALAR = ".scalar"  # ends the name of an element's 0-100 value
+UNIFIED = "UnifiedQualityScore"
+
 _SPELLINGS = {plain_name(name): name for name in ELEMENTS}
 _SPELLINGS |= {plain_name(later): name for name, later in LATER_OFIQ_NAMES.items()}
 _NOT_QUALITIES = {plain_name(name) for name in METADATA_COLUMNS}
+_OFIQ_FAILURE = -1
+_SAMPLED_ROWS = 200
+_LIKE_A_NUMBER = r"^(?i:[-+−]?[\d.,\xa0\u202f]+(e[-+]?\d+)?%?|nan|-?inf)$"
+_SUMMARY_ROW = r"^(?i:(grand )?totals?|sum|mean|average):?$|^```$"
+
+_PATH_AND_SCORE = rf'"?(?<path>.+?)"?{plain.GAP}"?(?<quality>{plain.NUMBER})"?'
+_PATH_AND_EMBEDDING = rf"(?<path>.+?)\s+(?<vector>(?:(?:{plain.NUMBER})\s+){{15}}.*)"
 
 
 @dataclass(frozen=True, eq=False)
 class Qualities:
-    """One row for each image (its subject's), with NaN for what was not measured."""
+    """Quality values, with one row for the main face of each image.
+
+    Attributes:
+        table: The rows that were kept.
+        paths: Each row's image.
+        values: Each column of numbers, under our name for it; NaN for what was not measured.
+        headers: What the file calls each of those columns.
+        version: That of our estimators; None for another tool's values.
+    """
 
     table: Table
     paths: pl.Series
     values: Mapping[str, Array]
-    headers: Mapping[str, str]  # what the file calls each
-    version: str | None  # of our estimators; None for another tool's values
+    headers: Mapping[str, str]
+    version: str | None
 
     def find(self, name: str) -> str | None:
-        return next(
-            (own for own in self.values if plain_name(own) == plain_name(_own_name(name))), None
-        )
-
-    def column(self, name: str) -> Array:
-        return self.values[self.require(name)]
+        """The key in `values` for a name in any spelling, OFIQ's included."""
+        wanted = plain_name(_own_name(name))
+        return next((own for own in self.values if plain_name(own) == wanted), None)
 
     def require(self, name: str) -> str:
-        if (own := self.find(name)) is None:
+        """As `find`, but a column that is missing or holds no qualities is an `InputError`."""
+        own = self.find(name)
+        if own is None:
             self.table.numbers(self.table.require(name))  # says what is wrong with it
             raise InputError(f"{self.table.path}: the column {name!r} holds no quality values")
         return own
 
+    def column(self, name: str) -> Array:
+        """The values of the column that `require` finds."""
+        return self.values[self.require(name)]
+
 
 def read_image_table(source: TableSource) -> tuple[Table, pl.Series]:
-    """A table with one row for each image, and its paths. Rows of other faces are left out."""
+    """A table with one row for each image, and its paths. Rows of other faces are left out.
+
+    Raises:
+        InputError: There are no rows, or a path is empty or comes twice with other values.
+    """
     return _one_row_each(read_table(source, PATH_COLUMNS))
 
 
 def read_qualities(source: TableSource) -> Qualities:
-    path = path_of(source)
+    """Every column of numbers in a table of images.
+
+    >>> read_qualities(pl.DataFrame({"path": ["a.jpg"], "mine": [0.5]})).values
+    {'mine': array([0.5])}
+
+    Args:
+        source: A table with a `path` column, OFIQ's CSV, or a list of `path score`.
+
+    Raises:
+        InputError: As `read_image_table`; or there are no numbers, or a slip among them.
+    """
     try:
         table = read_table(source, PATH_COLUMNS)
     except NoHeaderError:
-        table = _read_list(path)
+        table = _read_list(path_of(source))
     table, paths = _one_row_each(table)
-    others = (column for column in table.columns if column != table.require(*PATH_COLUMNS))
-    headers = {_own_name(column): column for column in others if _holds_qualities(table, column)}
+    headers = {_own_name(column): column for column in _quality_columns(table)}
+    if not headers:
+        raise InputError(f"{table.path} has no column of numbers")
     values = {name: table.numbers(column) for name, column in headers.items()}
-    by_plain_name = {plain_name(name): name for name in values}
-    for name in [name for name in values if name.endswith(SCALAR)]:
-        failed = values[name] == -1  # OFIQ's mark of a failure; its native value means nothing
-        for each in (name, by_plain_name.get(plain_name(name.removesuffix(SCALAR)), name)):
-            values[each] = np.where(failed, np.nan, values[each])
-    if not values:
-        raise InputError(f"{path} has no column of numbers")
-    return Qualities(table, paths, values, headers, _version(table))
+    _blank_failures(values)
+    return Qualities(table, paths, values, headers, version=_version(table))
 
 
 def _own_name(column: str) -> str:
+    """Our name for a column that some release of OFIQ may have named."""
     stem, dot, kind = column.rpartition(".")
     if not dot or kind.lower() not in ("scalar", "mapped", "native"):
-        stem, kind = column, "native"
+        return _SPELLINGS.get(plain_name(column), column)
     name = _SPELLINGS.get(plain_name(stem), stem)
     return name if kind.lower() == "native" else name + SCALAR
 
 
-def _holds_qualities(table: Table, column: str) -> bool:
-    """Whether most of a column is numbers, so that one slip in it is reported and not hidden."""
-    if plain_name(column) in _NOT_QUALITIES or column == table.find(*SUBJECT_COLUMNS):
+def _quality_columns(table: Table) -> list[str]:
+    identifiers = (table.require(*PATH_COLUMNS), table.find(*SUBJECT_COLUMNS))
+    return [
+        column
+        for column in table.columns
+        if column not in identifiers
+        and plain_name(column) not in _NOT_QUALITIES
+        and _is_mostly_numbers(table.frame[column])
+    ]
+
+
+def _is_mostly_numbers(column: pl.Series) -> bool:
+    """Half is enough, so that one slip in a column is reported and does not hide it."""
+    if column.dtype.is_nested():
         return False
-    cells = table.frame[column].head(200).cast(pl.String, strict=False).str.strip_chars()
-    cells = cells.filter(~cells.str.to_lowercase().is_in(["", "na", "n/a", "#n/a", "null"]))
-    return 2 * cells.str.contains(r"^(?i:[-+−]?[\d.,]+(e[-+]?\d+)?%?|nan|-?inf)$").sum() >= len(
-        cells
-    )
+    cells = column.head(_SAMPLED_ROWS).cast(pl.String, strict=False).str.strip_chars()
+    is_missing = cells.str.to_lowercase().is_in(["", "na", "n/a", "#n/a", "null"])
+    cells = cells.filter(~is_missing)
+    numbers = cells.filter(cells.str.contains(_LIKE_A_NUMBER))
+    return 2 * len(numbers) >= len(cells)
+
+
+def _blank_failures(values: dict[str, Array]) -> None:
+    """OFIQ marks a failure in the scalar, and the native value beside it then means nothing."""
+    by_plain_name = {plain_name(name): name for name in values}
+    scalars = [name for name in values if name.endswith(SCALAR)]
+    for scalar in scalars:
+        failed = values[scalar] == _OFIQ_FAILURE
+        values[scalar] = np.where(failed, np.nan, values[scalar])
+        native = by_plain_name.get(plain_name(scalar.removesuffix(SCALAR)))
+        if native is not None:
+            values[native] = np.where(failed, np.nan, values[native])
 
 
 def _version(table: Table) -> str | None:
-    if not (table.find("status") and table.find("face") and (column := table.find("version"))):
+    column = table.find("version")
+    if not (column and table.find("status") and table.find("face")):
         return None
     versions = table.text(column)
     table.refuse(versions != versions[0], column, f"differs from the first row's {versions[0]!r}")
@@ -107,26 +167,34 @@ def _one_row_each(table: Table) -> tuple[Table, pl.Series]:
     column = table.require(*PATH_COLUMNS)
     if not len(table):
         raise InputError(f"{table.path} has no rows")
-    table.refuse(table.text(column) == "", column, "is empty")
-    keys = keys_of(table.text(column))
-    if keys.is_duplicated().any():  # a rerun that appended the same values does no harm
-        timing = table.find("assessment_time_in_ms") or LINE
-        cells = table.frame.drop({LINE, timing}).with_columns(keys.alias(column))
-        first = cells.select(pl.struct(pl.all()).is_first_distinct()).to_series()
-        table.refuse(first & ~keys.is_first_distinct(), column, "came before, with other values")
-        table = table.filter(first)
+    keys = keys_of(table.filled_text(column))
+
+    last_row = table.with_frame(table.frame.tail(1))
+    is_summary = last_row.text(column).str.contains(_SUMMARY_ROW)
+    last_row.refuse(is_summary, column, "looks like a closing line and no image: delete it")
+
+    if keys.is_duplicated().any():
+        table = _without_reruns(table, column, keys)
     return table, table.text(column)
+
+
+def _without_reruns(table: Table, column: str, keys: pl.Series) -> Table:
+    """A rerun that appended the same values does no harm. Other repeats are refused."""
+    timing = table.find(MILLISECONDS) or LINE
+    cells = table.frame.drop({LINE, timing}).with_columns(keys.alias(column))
+    is_new_row = cells.select(pl.struct(pl.all()).is_first_distinct()).to_series()
+    table.refuse(is_new_row & ~keys.is_first_distinct(), column, "came before, with other values")
+    return table.filter(is_new_row)
 
 
 def _read_list(path: Path) -> Table:
     """`path score`, or MagFace's path and embedding, whose length is the quality."""
     lines = plain.read_lines(path)
-    embedding = rf"(?<path>.+?)\s+(?<vector>(?:(?:{plain.NUMBER})\s+){{15}}.*)"
-    if plain.matches(lines, embedding):
-        table = plain.fields(lines, embedding, "a path and an embedding")
-        numbers = pl.col("vector").str.extract_all(r"\S+").cast(pl.List(pl.Float64), strict=False)
-        length = numbers.list.eval(pl.element().pow(2)).list.sum().sqrt().alias(path.stem)
-        return Table(path, table.frame.select("path", length, LINE), " ")
-    layout = "a path and a score, and no line names a column 'path'"
-    table = plain.fields(lines, rf'"?(?<path>.+?)"?[\s,;]+"?(?<score>{plain.NUMBER})"?', layout)
-    return Table(path, table.frame.rename({"score": "quality"}), " ")
+    if not plain.matches(lines, _PATH_AND_EMBEDDING):
+        layout = "a path and a score, and no line names a column 'path'"
+        return plain.fields(lines, _PATH_AND_SCORE, layout)
+    table = plain.fields(lines, _PATH_AND_EMBEDDING, "a path and an embedding")
+    words = pl.col("vector").str.extract_all(r"\S+")
+    embedding = words.cast(pl.List(pl.Float64), strict=False)
+    length = embedding.list.eval(pl.element().pow(2)).list.sum().sqrt()
+    return table.with_frame(table.frame.select("path", length.alias(path.stem), LINE))

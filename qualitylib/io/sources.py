@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, runtime_checkable
+from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
 from qualitylib.core.locations import is_url, location
 
@@ -29,4 +29,6 @@ def path_of(source: TableSource) -> Path:
         return Path("the data frame")
     if isinstance(source, str):
         return location(source)
-    return source if isinstance(source, Path) or is_url(source) else Path(source)  # type: ignore[return-value]
+    if isinstance(source, Path) or is_url(source):
+        return cast(Path, source)  # a remote path has pathlib's methods
+    return Path(source)

@@ -8,6 +8,7 @@ import lzma
 import tarfile
 import zipfile
 import zlib
+from collections.abc import Iterable
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -18,6 +19,7 @@ COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _ZIP = b"PK\x03\x04"
+_TAR_MARK_PLACE = slice(257, 262)
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _ZSTANDARD = b"\x28\xb5\x2f\xfd"
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "content.xml"}
@@ -40,7 +42,7 @@ def unpack(raw: bytes, name: Path) -> list[bytes]:
     """
     try:
         content = _decompressed(raw, name)
-        if content[257:262] == b"ustar":
+        if content[_TAR_MARK_PLACE] == b"ustar":
             content = _from_tar(content, name)
         if content.startswith(_ZIP):
             content = _from_zip(content, name)
@@ -112,15 +114,16 @@ def _sheets(content: bytes, name: Path) -> list[bytes]:
         ]
     except CalamineError as error:
         raise InputError(f"cannot read {name} as a workbook: {error}") from error
-    texts = []
-    for sheet in sheets:
-        if not sheet.height:
-            continue
-        text = io.StringIO()
-        rows = sheet.to_python(skip_empty_area=False)
-        csv.writer(text, delimiter="\t").writerows(map(cell_text, row) for row in rows)
-        texts.append(text.getvalue().encode())
+    texts = [_as_text(sheet.to_python(skip_empty_area=False)) for sheet in sheets if sheet.height]
     return texts or [b""]
+
+
+def _as_text(rows: Iterable[Iterable[object]]) -> bytes:
+    text = io.StringIO()
+    writer = csv.writer(text, delimiter="\t")
+    for row in rows:
+        writer.writerow(map(cell_text, row))
+    return text.getvalue().encode()
 
 
 def cell_text(cell: object) -> str:
