@@ -22,7 +22,9 @@ from qualitylib.evaluation.statistics import (
 
 # NIST asks for roll > yaw > pitch and leaves the values open.
 PENALTY_FACTORS = {"roll": 3.0, "yaw": 2.0, "pitch": 1.0}
-DEFAULT_BETA = 0.9
+DEFAULT_BETA = 0.9  # the weight of false negatives in the weighted error
+
+_JOINT_BINS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +40,16 @@ class JointDistribution:
 class ValueAccuracy:
     """Errors of estimate minus truth, over the estimates that exist.
 
-    `penalty` is the mean of 1 − cos(a × error), for angles only.
+    Attributes:
+        count: The number of images, with or without an estimate.
+        missing: The number without one.
+        mae: The mean absolute error, in the element's unit.
+        mae_interval: Its 95% interval.
+        rms: The root of the mean squared error.
+        bias: The mean error.
+        spearman: The rank correlation of estimates and truth.
+        penalty: For angles only, the mean of 1 − cos(factor × error).
+        joint: A histogram of truth against estimate.
     """
 
     count: int
@@ -54,7 +65,10 @@ class ValueAccuracy:
 
 @dataclass(frozen=True, eq=False)
 class CountAccuracy:
-    """confusion[i, j] is the number with truth labels[i] and estimate labels[j]."""
+    """How often a count is exactly right.
+
+    confusion[i, j] is the number of images with truth labels[i] and estimate labels[j].
+    """
 
     count: int
     missing: int
@@ -66,9 +80,11 @@ class CountAccuracy:
 
 @dataclass(frozen=True, eq=False)
 class PresenceAccuracy:
-    """At `threshold` or above, the thing is called present. A missing estimate is always wrong.
+    """How well an estimate tells whether something is present. A missing one is always wrong.
 
-    `confusion` has the truth (absent, present) in rows and the call in columns.
+    At `threshold` or above, the thing is called present. `confusion` has the truth (absent,
+    present) in rows and the call in columns. `weighted_error` is β·FNR + (1 − β)·FPR, and `curve`
+    is None if the truth holds one class alone.
     """
 
     count: int
@@ -85,7 +101,9 @@ class PresenceAccuracy:
 
 
 def _paired(estimates: ArrayLike, truth: ArrayLike) -> tuple[Array, Array]:
-    estimated, true = np.asarray(estimates, float), np.asarray(truth, float)
+    """Both as lists of floats, with NaN for an estimate that is not finite."""
+    estimated = np.asarray(estimates, float)
+    true = np.asarray(truth, float)
     if estimated.ndim != 1 or estimated.shape != true.shape or not len(true):
         raise InputError(f"estimates {estimated.shape} and truth {true.shape} must be equal lists")
     if not np.isfinite(true).all():
@@ -100,10 +118,24 @@ def value_accuracy(
     penalty_factor: float | None = None,
     subjects: ArrayLike | None = None,
 ) -> ValueAccuracy:
-    """With a `penalty_factor`, values are angles in degrees and errors wrap at ±180."""
+    """The errors of estimates of an amount or an angle.
+
+    >>> value_accuracy([179, 10], [-179, 0], penalty_factor=3).mae
+    6.0
+
+    Args:
+        estimates: One for each image.
+        truth: The true values, in the same unit.
+        penalty_factor: If given, values are angles in degrees and errors wrap at ±180.
+        subjects: Each image's subject, so that the interval draws whole people.
+
+    Raises:
+        InputError: The lists are empty or differ in length, or a true value is not finite.
+    """
     estimated, true = _paired(estimates, truth)
     found = ~np.isnan(estimated)
-    estimated, true = estimated[found], true[found]
+    estimated = estimated[found]
+    true = true[found]
     errors = estimated - true if found.any() else np.array([np.nan])
     penalty = None
     if penalty_factor is not None:
@@ -111,11 +143,13 @@ def value_accuracy(
         # Held at its peak, or a gross error would come round to no penalty.
         turns = np.minimum(penalty_factor * np.radians(abs(errors)), np.pi)
         penalty = float(np.mean(1 - np.cos(turns)))
-    groups = None if subjects is None or not found.any() else np.asarray(subjects)[found]
-    counts, truth_edges, estimate_edges = np.histogram2d(true, estimated, 24)
+    groups = None
+    if subjects is not None and found.any():
+        groups = np.asarray(subjects)[found]
+    counts, truth_edges, estimate_edges = np.histogram2d(true, estimated, bins=_JOINT_BINS)
     return ValueAccuracy(
         count=len(found),
-        missing=int((~found).sum()),
+        missing=int(np.count_nonzero(~found)),
         mae=float(abs(errors).mean()),
         mae_interval=bootstrap(np.mean, abs(errors), groups=groups),
         rms=float(np.sqrt(np.square(errors).mean())),
@@ -129,18 +163,30 @@ def value_accuracy(
 def count_accuracy(
     estimates: ArrayLike, truth: ArrayLike, *, subjects: ArrayLike | None = None
 ) -> CountAccuracy:
-    """A missing estimate is wrong, and stands in no cell of the matrix."""
+    """How often estimated counts are right. Arguments and errors are as in `value_accuracy`.
+
+    A missing estimate is wrong, and stands in no cell of the confusion matrix.
+    """
     estimated, true = _paired(estimates, truth)
-    found, right = ~np.isnan(estimated), estimated == true
+    found = ~np.isnan(estimated)
+    is_right = estimated == true
     labels = np.union1d(true, estimated[found])
-    confusion = np.zeros((len(labels),) * 2, int)
-    np.add.at(
-        confusion, (labels.searchsorted(true[found]), labels.searchsorted(estimated[found])), 1
-    )
-    interval = share_interval(right, subjects)
     return CountAccuracy(
-        len(true), int((~found).sum()), float(right.mean()), interval, labels, confusion
+        count=len(true),
+        missing=int(np.count_nonzero(~found)),
+        accuracy=share(is_right),
+        accuracy_interval=share_interval(is_right, subjects),
+        labels=labels,
+        confusion=_confusion(labels, true[found], estimated[found]),
     )
+
+
+def _confusion(labels: Array, true: Array, estimated: Array) -> Array:
+    confusion = np.zeros((len(labels), len(labels)), int)
+    rows = labels.searchsorted(true)
+    columns = labels.searchsorted(estimated)
+    np.add.at(confusion, (rows, columns), 1)
+    return confusion
 
 
 def presence_auc(estimates: Array, present: Array) -> float:
@@ -169,8 +215,9 @@ def auc_interval(estimates: Array, present: Array, subjects: ArrayLike | None = 
 
 
 def _detection(estimates: Array, present: Array) -> Verification:
-    alarms = np.nan_to_num(estimates[~present], nan=np.finfo(float).max)
-    return Verification(mated=estimates[present], non_mated=alarms)
+    """Presence as verification, where a missing estimate is a miss or a false alarm."""
+    when_absent = np.nan_to_num(estimates[~present], nan=np.finfo(float).max)
+    return Verification(mated=estimates[present], non_mated=when_absent)
 
 
 def presence_accuracy(
@@ -181,9 +228,18 @@ def presence_accuracy(
     beta: float = DEFAULT_BETA,
     subjects: ArrayLike | None = None,
 ) -> PresenceAccuracy:
-    """The weighted error is β·FNR + (1 − β)·FPR. No `threshold` means the equal-error one.
+    """How well estimates tell whether something, such as glasses, is present.
 
-    With a `threshold` the truth may hold one class alone, and what needs the other is NaN.
+    Args:
+        estimates: One for each image; higher means present.
+        truth: 1 where it is present, and 0 where it is not.
+        threshold: Estimates at or above it are called present; by default, the equal-error one.
+            If it is given, the truth may hold one class alone, and what needs the other is NaN.
+        beta: The weight of false negatives in the weighted error.
+        subjects: Each image's subject, so that the interval draws whole people.
+
+    Raises:
+        InputError: The lists differ in length, or the truth or `beta` is not as described.
     """
     estimated, true = _paired(estimates, truth)
     classes = set(np.unique(true))
@@ -199,17 +255,15 @@ def presence_accuracy(
     if threshold is None:
         threshold = scores.eer.threshold
     called = np.where(np.isnan(estimated), ~present, estimated >= threshold)
-    confusion = np.zeros((2, 2), int)
-    np.add.at(confusion, (present.astype(int), called.astype(int)), 1)
     false_positive_rate = share(called[~present])
     false_negative_rate = share(~called[present])
     return PresenceAccuracy(
         count=len(true),
-        missing=int(np.isnan(estimated).sum()),
+        missing=int(np.count_nonzero(np.isnan(estimated))),
         auc=presence_auc(estimated, present),
         auc_interval=auc_interval(estimated, present, subjects),
         threshold=threshold,
-        confusion=confusion,
+        confusion=_confusion(np.array([False, True]), present, called),
         false_positive_rate=false_positive_rate,
         false_negative_rate=false_negative_rate,
         beta=beta,

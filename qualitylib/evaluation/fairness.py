@@ -7,15 +7,20 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
+from qualitylib.evaluation.deviance import gap_reaching, pair_deviance, surest_pairs
 from qualitylib.evaluation.statistics import REPLICATES, Interval, bootstrap, codes
 from qualitylib.evaluation.statistics import wilson_interval as wilson_interval
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
+
 _SIGNIFICANCE = 0.05
+_MOST_WHOLE_STEPS = 1000
 
 
 @dataclass(frozen=True)
 class GroupRate:
+    """A group's images, those that a rule rejects, and their share with its 95% interval."""
+
     count: int
     rejected: int
     rate: float
@@ -26,10 +31,18 @@ class GroupRate:
 class RejectionGap:
     """How unequally one rule rejects the groups.
 
-    `gap` is the rate of the group `highest` minus that of `lowest`. They are the two extremes,
-    unless those are too small to prove anything and another pair is not. `chance_gap` is what
-    shuffled groups of their sizes reach in 5% of studies, counting all the rules that were tested
-    together, and `p_value` is corrected likewise. `unequal` says that the gap is beyond chance.
+    Attributes:
+        rate: The share of all images that is rejected.
+        gap: The rate of the group `highest` minus that of `lowest`.
+        chance_gap: What shuffled groups of their sizes reach in 5% of studies, counting all the
+            rules that were tested together.
+        p_value: The chance of such evidence, corrected likewise.
+        unequal: Whether the gap is beyond chance.
+        lowest: With `highest`, the two extreme groups, unless those are too small to prove
+            anything and another pair is not.
+        highest: See `lowest`.
+        gini: The Gini coefficient of the groups' rates.
+        groups: Each group's own rate.
     """
 
     rate: float
@@ -45,6 +58,8 @@ class RejectionGap:
 
 @dataclass(frozen=True)
 class GroupValues:
+    """A group's images, those without a value, and the mean and `QUANTILES` of the rest."""
+
     count: int
     missing: int
     mean: float
@@ -54,7 +69,15 @@ class GroupValues:
 
 @dataclass(frozen=True)
 class ValueFairness:
-    """Dörsch et al.'s measures. Fairness rates are 1 − Gini, and 1 is equal treatment."""
+    """Dörsch et al.'s measures of how alike a quality value is across groups.
+
+    Attributes:
+        fairness_rate: 1 − the Gini coefficient of the groups' means; 1 is equal treatment.
+        fairness_rate_of_medians: The same, of their medians.
+        mean_discard_gap: Over all thresholds, the mean of the largest gap between two groups'
+            shares below the threshold; 0 is equal treatment.
+        groups: Each group's own values.
+    """
 
     fairness_rate: float
     fairness_rate_of_medians: float
@@ -75,6 +98,7 @@ def gini(values: Array) -> float:
 
 
 def _split(groups: Array) -> dict[str, Array]:
+    """A mask for each group, in the order of their names."""
     names = np.unique(groups)
     if len(names) < 2:
         raise InputError(f"fairness needs at least two groups, and there is only {names.tolist()}")
@@ -99,136 +123,135 @@ def rejection_gaps(
         rejections: For each rule, whether it rejects each image.
         groups: Each image's group.
         subjects: Each image's person. People are shuffled whole, and count once each.
+
+    Raises:
+        InputError: There is only one group.
     """
-    names = list(_split(groups))
+    members = _split(groups)
     group = codes(groups)
-    person = np.arange(len(group)) if subjects is None else codes(subjects)
-    unit = codes(group * (person.max() + 1) + person)  # numbered group by group
-    people = np.bincount(group[np.unique(unit, return_index=True)[1]])
-    starts = np.cumsum(people) - people
+    subject = np.arange(len(group)) if subjects is None else codes(subjects)
+    # Numbered group by group, so that each group is one stretch of the rows of `counts`.
+    person = codes(group * (subject.max() + 1) + subject)
+    _, first_images = np.unique(person, return_index=True)
+    people = np.bincount(group[first_images])
+    group_starts = np.cumsum(people) - people
     # A row for each person: their images, then how many of them each rule rejects.
-    columns = [np.bincount(unit), *(np.bincount(unit, hits) for hits in rejections.values())]
-    counts = np.column_stack(columns).astype(np.float32)
+    rejected_counts = [np.bincount(person, rejected) for rejected in rejections.values()]
+    counts = np.column_stack([np.bincount(person), *rejected_counts]).astype(np.float32)
 
     def group_rates(order: Array) -> Array:
-        totals = np.add.reduceat(counts[order], starts, dtype=float)
+        totals = np.add.reduceat(counts[order], group_starts, dtype=float)
         return np.asarray(totals[:, 1:] / totals[:, :1])
 
     random = np.random.default_rng(0)
     by_chance = np.empty(REPLICATES)
     for replicate in range(REPLICATES):
         shuffled = group_rates(random.permutation(len(counts)))
-        by_chance[replicate] = _surest_pairs(shuffled, people)[2].max()
+        by_chance[replicate] = surest_pairs(shuffled, people).deviance.max()
 
-    seen = group_rates(np.arange(len(counts)))
+    observed = group_rates(np.arange(len(counts)))
     gaps = {}
-    for rates, (rule, rejected) in zip(seen.T, rejections.items(), strict=True):
-        described = {
+    for rates, (rule, rejected) in zip(observed.T, rejections.items(), strict=True):
+        by_group = {
             name: GroupRate(
-                count=int(np.sum(group == place)),
-                rejected=int(np.sum(rejected[group == place])),
+                count=int(np.count_nonzero(is_member)),
+                rejected=int(np.count_nonzero(rejected[is_member])),
                 rate=float(rates[place]),
                 interval=wilson_interval(rates[place], people[place]),
             )
-            for place, name in enumerate(names)
+            for place, (name, is_member) in enumerate(members.items())
         }
-        gaps[rule] = _judge_gap(described, people, float(rejected.mean()), by_chance)
+        gaps[rule] = _judge_gap(by_group, people, float(rejected.mean()), by_chance)
     return gaps
 
 
 def _judge_gap(
     groups: dict[str, GroupRate], people: Array, overall: float, by_chance: Array
 ) -> RejectionGap:
+    """`by_chance` holds the largest deviance of each shuffle."""
+    names = list(groups)
     rates = np.array([group.rate for group in groups.values()])
-    (surest_low,), (surest_high,), (evidence,) = _surest_pairs(rates[:, None], people)
-    p_value = (1 + np.sum(by_chance >= evidence - 1e-9)) / (1 + len(by_chance))
-    unequal = bool(p_value < _SIGNIFICANCE)
+    surest = surest_pairs(rates[:, None], people)
+    as_extreme = np.count_nonzero(by_chance >= surest.deviance[0] - 1e-9)
+    p_value = float((1 + as_extreme) / (1 + len(by_chance)))
+    unequal = p_value < _SIGNIFICANCE
     critical = np.quantile(by_chance, 1 - _SIGNIFICANCE, method="higher")
 
     order = np.argsort(rates, kind="stable")
-    pair = order[[0, -1]]
-    if unequal and _pair_deviance(*rates[pair], *people[pair]) <= critical:
-        pair = np.array([surest_low, surest_high])
-    gap = float(np.ptp(rates[pair]))
-    chance_gap = _gap_reaching(critical, rates[pair], people[pair])
-    lowest, highest = (list(groups)[place] for place in pair)
+    low = order[0]
+    high = order[-1]
+    if unequal and pair_deviance(rates[low], rates[high], people[low], people[high]) <= critical:
+        low = surest.low[0]
+        high = surest.high[0]
+    gap = float(abs(rates[high] - rates[low]))
+    chance_gap = gap_reaching(critical, rates[[low, high]], people[[low, high]])
     return RejectionGap(
         rate=overall,
         gap=gap,
         chance_gap=chance_gap if unequal else max(chance_gap, gap),
-        p_value=float(p_value),
+        p_value=p_value,
         unequal=unequal,
-        lowest=lowest,
-        highest=highest,
+        lowest=names[low],
+        highest=names[high],
         gini=gini(rates),
         groups=groups,
     )
 
 
-def _deviance(rate: Array, expected: Array, people: Array) -> Array:
-    """Twice the log likelihood ratio of a group's own rate against an expected one."""
-    from scipy.special import rel_entr
-
-    expected = np.clip(expected, 1e-12, 1 - 1e-12)
-    return np.asarray(2 * people * (rel_entr(rate, expected) + rel_entr(1 - rate, 1 - expected)))
-
-
-def _pair_deviance(low: Array, high: Array, low_people: Array, high_people: Array) -> Array:
-    """The evidence that two groups' rates differ."""
-    pooled = (low * low_people + high * high_people) / (low_people + high_people)
-    return np.asarray(_deviance(low, pooled, low_people) + _deviance(high, pooled, high_people))
-
-
-def _surest_pairs(rates: Array, people: Array) -> tuple[Array, Array, Array]:
-    """For each rule (column), the groups most surely below and above, and their deviance."""
-    overall = np.average(rates, axis=0, weights=people)
-    signed = np.sign(rates - overall) * _deviance(rates, overall, people[:, None])
-    low = signed.argmin(axis=0)
-    high = signed.argmax(axis=0)
-    rules = np.arange(rates.shape[1])
-    evidence = _pair_deviance(rates[low, rules], rates[high, rules], people[low], people[high])
-    return low, high, evidence
-
-
-def _gap_reaching(deviance: float, rates: Array, people: Array) -> float:
-    """The gap at which two groups of these sizes and this pooled rate reach a deviance."""
-    gaps = np.linspace(0, 1, 2001)
-    pooled = np.average(rates, weights=people)
-    lows = np.clip(pooled - gaps * people[1] / people.sum(), 0, 1 - gaps)
-    reached = _pair_deviance(lows, np.minimum(lows + gaps, 1), *people)
-    return float(np.interp(deviance, reached, gaps))
-
-
 def value_fairness(values: Array, groups: Array, subjects: Array | None = None) -> ValueFairness:
-    """NaN values are counted and left out. The discard gap steps through whole numbers where
-    the values are whole, as the paper does, and through 100 levels otherwise."""
-    known, found, parts = np.isfinite(values), {}, []
-    for name, own in _split(groups).items():
-        part = np.sort(values[own & known]) if (own & known).any() else np.array([np.nan])
-        interval = bootstrap(
-            np.mean, values[own & known], groups=None if subjects is None else subjects[own & known]
+    """Compare a quality value's distribution across groups.
+
+    Args:
+        values: Each image's value. NaN is counted as missing and left out.
+        groups: Each image's group.
+        subjects: Each image's person, so that intervals draw whole people.
+
+    Raises:
+        InputError: There is only one group.
+    """
+    known = np.isfinite(values)
+    by_group = {}
+    sorted_values = []
+    for name, is_member in _split(groups).items():
+        rows = is_member & known
+        ordered = np.sort(values[rows]) if rows.any() else np.array([np.nan])
+        people = None if subjects is None else subjects[rows]
+        quantiles = np.quantile(ordered, QUANTILES).tolist()
+        by_group[name] = GroupValues(
+            count=int(np.count_nonzero(is_member)),
+            missing=int(np.count_nonzero(is_member & ~known)),
+            mean=float(ordered.mean()),
+            mean_interval=bootstrap(np.mean, values[rows], groups=people),
+            quantiles=dict(zip(map(str, QUANTILES), quantiles, strict=True)),
         )
-        quantiles = dict(
-            zip(map(str, QUANTILES), np.quantile(part, QUANTILES).tolist(), strict=True)
-        )
-        found[name] = GroupValues(
-            int(own.sum()), int((own & ~known).sum()), float(part.mean()), interval, quantiles
-        )
-        parts.append(part)
-    low, high = (values[known].min(), values[known].max()) if known.any() else (0, 0)
-    whole = (values[known] % 1 == 0).all() and 0 < high - low <= 1000
-    thresholds = np.arange(low + 1, high + 1) if whole else np.linspace(low, high, 101)[1:]
-    gaps = np.ptp([part.searchsorted(thresholds) / len(part) for part in parts], axis=0)
-    means, medians = (
-        np.array([average(part) for part in parts]) for average in (np.mean, np.median)
+        sorted_values.append(ordered)
+
+    thresholds = _discard_thresholds(values[known])
+    discarded = [ordered.searchsorted(thresholds) / len(ordered) for ordered in sorted_values]
+    means = np.array([ordered.mean() for ordered in sorted_values])
+    medians = np.array([np.median(ordered) for ordered in sorted_values])
+    return ValueFairness(
+        fairness_rate=1 - gini(means),
+        fairness_rate_of_medians=1 - gini(medians),
+        mean_discard_gap=float(np.ptp(discarded, axis=0).mean()),
+        groups=by_group,
     )
-    return ValueFairness(1 - gini(means), 1 - gini(medians), float(gaps.mean()), found)
+
+
+def _discard_thresholds(values: Array) -> Array:
+    """Each whole number where the values are whole, as in the paper; otherwise 100 levels."""
+    if not len(values):
+        return np.zeros(1)
+    low = values.min()
+    high = values.max()
+    if (values % 1 == 0).all() and 0 < high - low <= _MOST_WHOLE_STEPS:
+        return np.asarray(np.arange(low + 1, high + 1))
+    return np.asarray(np.linspace(low, high, 101)[1:])
 
 
 def worst_share(quality: Array, share: float) -> Array:
-    """Marks the lowest qualities, missing ones first, up to this share; ties stay together."""
-    ordered = np.nan_to_num(quality, nan=-np.inf, neginf=-np.inf)
-    return np.asarray(
-        (ordered < np.sort(ordered)[min(int(share * len(ordered)), len(ordered) - 1)])
-        | np.isnan(quality)
-    )
+    """Marks the lowest qualities up to this share, and every missing one. Ties stay together."""
+    comparable = np.nan_to_num(quality, nan=-np.inf, neginf=-np.inf)
+    place = min(int(share * len(quality)), len(quality) - 1)
+    lowest_kept = np.sort(comparable)[place]
+    return np.asarray((comparable < lowest_kept) | np.isnan(quality))

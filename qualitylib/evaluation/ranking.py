@@ -24,7 +24,7 @@ from qualitylib.evaluation.statistics import (
 )
 from qualitylib.evaluation.thresholds import Calibration
 
-FRACTIONS = (0.01, 0.02, 0.05, 0.1, 0.2)
+FRACTIONS = (0.01, 0.02, 0.05, 0.1, 0.2)  # the shares to reject that results tabulate
 # With fewer errors, or errors of fewer people, bootstrap draws only repeat the same few cases.
 LEAST_ERRORS = 20
 LEAST_PEOPLE_WITH_ERRORS = 10
@@ -32,10 +32,18 @@ LEAST_PEOPLE_WITH_ERRORS = 10
 
 @dataclass(frozen=True, eq=False)
 class AlgorithmResult:
-    """Areas are keyed by their limit, and points by the share to reject.
+    """How well one algorithm's qualities find errors. Areas are keyed by their limit.
 
-    `behind_best` is the interval of this normalised area minus the leader's. `beats` names the
-    algorithms whose area is larger throughout such an interval.
+    Attributes:
+        pauc: The raw area under the error-versus-reject curve.
+        normalised_pauc: That over the area of random rejection: 1 is useless, lower is better.
+        normalised_pauc_interval: Its 95% interval.
+        behind_best: The interval of this normalised area minus the first-ranked algorithm's.
+        beats: The algorithms whose area is larger throughout such an interval.
+        after_rejecting: The point at each of `FRACTIONS`.
+        at_target: The first point at or below the target FNMR, if there is one.
+        missing: The number of mated comparisons without a quality.
+        curve: The whole curve.
     """
 
     pauc: dict[str, float]
@@ -53,8 +61,16 @@ class AlgorithmResult:
 class Ranking:
     """Algorithms from best to worst by their area up to `limit`.
 
-    Without `enough_errors` the order means nothing, and no algorithm beats another. `leader` is
-    the algorithm that beats every other, if one does.
+    Attributes:
+        starting_error: The FNMR before anything is rejected.
+        mated: The number of mated comparisons.
+        errors: The number of false non-matches among them.
+        pair: How a comparison's quality came from its images'.
+        limit: The discard fraction up to which the ranked area is taken.
+        target_fnmr: The FNMR that each algorithm's `at_target` reaches.
+        enough_errors: If false, the order means nothing, and no algorithm beats another.
+        leader: The algorithm that beats every other, if one does.
+        algorithms: Each one's result, best first.
     """
 
     starting_error: float
@@ -76,59 +92,89 @@ def rank_algorithms(
     target_fnmr: float | None = None,
     replicates: int = REPLICATES,
 ) -> Ranking:
-    """`qualities` and `subjects` are by image. The default target is half the starting error."""
+    """Rank quality algorithms by how fast rejecting their worst images lowers the FNMR.
+
+    Args:
+        qualities: For each algorithm, each image's quality. Higher is better.
+        calibration: The mated comparisons and their threshold.
+        subjects: Each image's subject, as a number from 0. Intervals draw whole subjects.
+        pairing: "probe" ranks by the area up to 5% rejected, as NIST does, and "min" by that up
+            to 20%, as most papers do.
+        target_fnmr: The FNMR to reach; by default, half the starting error.
+        replicates: The number of bootstrap draws.
+
+    Raises:
+        InputError: There are no mated comparisons.
+    """
     mated = calibration.mated
     if not len(mated):
         raise InputError("there are no mated comparisons")
-    errors = mated.scores < calibration.threshold
-    paired = {name: pair_quality(quality, mated, pairing) for name, quality in qualities.items()}
-    curves = {name: error_versus_reject(quality=q, errors=errors) for name, q in paired.items()}
-    draws = bootstrap_paucs(paired, calibration, subjects, replicates)
-    place = 0 if pairing == "probe" else 1  # NIST's small fraction, or that of the papers
-    names = sorted(curves, key=lambda name: curves[name].pauc(LIMITS[place]))
-    target = errors.mean() / 2 if target_fnmr is None else target_fnmr
+    is_error = mated.scores < calibration.threshold
+    errors = int(np.count_nonzero(is_error))
+    starting_error = errors / len(mated)
+    if target_fnmr is None:
+        target_fnmr = starting_error / 2
+    people_with_errors = len(np.unique(subjects[mated.probe[is_error]]))
+    enough_errors = errors >= LEAST_ERRORS and people_with_errors >= LEAST_PEOPLE_WITH_ERRORS
 
-    wrong = int(np.sum(errors))
-    people = len(np.unique(subjects[mated.probe[errors]]))
-    enough_errors = wrong >= LEAST_ERRORS and people >= LEAST_PEOPLE_WITH_ERRORS
-    areas = {
-        name: np.array([curve.normalised_pauc(limit) for limit in LIMITS])
-        for name, curve in curves.items()
+    by_comparison = {
+        name: pair_quality(quality, mated, pairing) for name, quality in qualities.items()
     }
+    curves = {
+        name: error_versus_reject(quality=quality, errors=is_error)
+        for name, quality in by_comparison.items()
+    }
+    draws = bootstrap_paucs(by_comparison, calibration, subjects, replicates)
+    limit = LIMITS[0] if pairing == "probe" else LIMITS[1]
+    names = sorted(curves, key=lambda name: curves[name].pauc(limit))
+    best = names[0]
+    areas = {name: _normalised_areas(curve) for name, curve in curves.items()}
 
-    def intervals(estimates: Array, replicates: Array) -> dict[str, Interval]:
-        return {
-            str(limit): interval_around(estimates[column], replicates[:, column])
-            for column, limit in enumerate(LIMITS)
-        }
-
-    def result(name: str) -> AlgorithmResult:
+    results = {}
+    for name in names:
         curve = curves[name]
-        gaps = {
-            other: percentile_interval((draws[other] - draws[name])[:, place]) for other in names
-        }
-        return AlgorithmResult(
-            pauc={str(limit): curve.pauc(limit) for limit in LIMITS},
-            normalised_pauc={str(limit): curve.normalised_pauc(limit) for limit in LIMITS},
-            normalised_pauc_interval=intervals(areas[name], draws[name]),
-            behind_best=intervals(areas[name] - areas[names[0]], draws[name] - draws[names[0]]),
-            beats=[other for other, (low, _) in gaps.items() if enough_errors and low > 0],
+        results[name] = AlgorithmResult(
+            pauc={str(each): curve.pauc(each) for each in LIMITS},
+            normalised_pauc=dict(zip(map(str, LIMITS), areas[name].tolist(), strict=True)),
+            normalised_pauc_interval=_intervals(areas[name], draws[name]),
+            behind_best=_intervals(areas[name] - areas[best], draws[name] - draws[best]),
+            beats=_beaten_by(name, names, draws, limit) if enough_errors else [],
             after_rejecting={str(share): curve.after_rejecting(share) for share in FRACTIONS},
-            at_target=curve.reaching(target),
+            at_target=curve.reaching(target_fnmr),
             missing=curve.missing,
             curve=curve,
         )
-
-    results = {name: result(name) for name in names}
-    leads = len(names) > 1 and len(results[names[0]].beats) == len(names) - 1
+    beats_all = len(names) > 1 and len(results[best].beats) == len(names) - 1
     return Ranking(
-        starting_error=wrong / len(mated),
+        starting_error=starting_error,
         mated=len(mated),
-        errors=wrong,
+        errors=errors,
         pair=pairing,
-        limit=LIMITS[place],
-        target_fnmr=target,
+        limit=limit,
+        target_fnmr=target_fnmr,
         enough_errors=enough_errors,
-        leader=names[0] if leads else None,
+        leader=best if beats_all else None,
         algorithms=results,
     )
+
+
+def _normalised_areas(curve: RejectCurve) -> Array:
+    return np.array([curve.normalised_pauc(limit) for limit in LIMITS])
+
+
+def _intervals(estimates: Array, replicates: Array) -> dict[str, Interval]:
+    return {
+        str(limit): interval_around(estimates[column], replicates[:, column])
+        for column, limit in enumerate(LIMITS)
+    }
+
+
+def _beaten_by(name: str, names: list[str], draws: Mapping[str, Array], limit: float) -> list[str]:
+    """Those of `names` whose area is surely larger than this one's."""
+    column = LIMITS.index(limit)
+    beaten = []
+    for other in names:
+        least_lead, _ = percentile_interval(draws[other][:, column] - draws[name][:, column])
+        if least_lead > 0:
+            beaten.append(other)
+    return beaten

@@ -14,17 +14,25 @@ from qualitylib.evaluation.rates import similarities
 from qualitylib.evaluation.statistics import REPLICATES, bootstrap_weights
 from qualitylib.evaluation.thresholds import Calibration
 
+# A comparison's quality is its probe's, or the lower of its two images'.
 Pairing: TypeAlias = Literal["probe", "min"]
 
-LIMITS = (0.05, 0.2)
+LIMITS = (0.05, 0.2)  # the discard fractions up to which areas are taken
+
+_MANY_SUBJECTS = 500
 
 
 @dataclass(frozen=True)
 class RejectPoint:
     """What remains when qualities below `quality_threshold` are rejected.
 
-    `isrr` and `isar` are the shares of all comparisons that are rejected though right, and kept
-    though wrong. `efficiency` is the fall in the error rate over the share rejected.
+    Attributes:
+        quality_threshold: The lowest quality that is kept.
+        rejected: The share of comparisons that is rejected.
+        error: The error rate among those that are kept.
+        efficiency: The fall in the error rate over the share rejected; NaN if none is.
+        isrr: The share of all comparisons that is rejected though right.
+        isar: The share of all comparisons that is kept though wrong.
     """
 
     quality_threshold: float
@@ -37,24 +45,37 @@ class RejectPoint:
 
 @dataclass(frozen=True, eq=False)
 class RejectCurve:
-    """One step for each distinct quality, so equal qualities leave together."""
+    """The error rate as the lowest qualities are discarded.
+
+    There is one step for each distinct quality, so equal qualities leave together.
+
+    Attributes:
+        quality_thresholds: At each step, the lowest quality that is kept.
+        discard_counts: At each step, the comparisons that are discarded.
+        error_counts: At each step, the errors among those that are kept.
+        total: The number of comparisons.
+        missing: The number without a quality, which are discarded first.
+    """
 
     quality_thresholds: Array
     discard_counts: Array
-    error_counts: Array  # among those kept
+    error_counts: Array
     total: int
     missing: int
 
     @property
     def discard_fractions(self) -> Array:
+        """At each step, the share of comparisons that is discarded."""
         return self.discard_counts / self.total
 
     @property
     def error_fractions(self) -> Array:
+        """At each step, the error rate among those that are kept."""
         return np.asarray(self.error_counts / (self.total - self.discard_counts))
 
     @property
     def starting_error(self) -> float:
+        """The error rate before anything is discarded."""
         return float(self.error_counts[0] / self.total)
 
     def pauc(self, limit: float) -> float:
@@ -62,77 +83,101 @@ class RejectCurve:
         return _area(self.discard_fractions, self.error_fractions, limit)
 
     def normalised_pauc(self, limit: float) -> float:
-        """The area over that of random rejection: 1 is useless, lower is better."""
-        return self.pauc(limit) / (self.starting_error * limit or np.nan)
+        """The area over that of random rejection: 1 is useless, lower is better.
+
+        It is NaN if there are no errors.
+        """
+        random_area = self.starting_error * limit
+        return self.pauc(limit) / random_area if random_area else np.nan
 
     def after_rejecting(self, fraction: float) -> RejectPoint:
-        """At the largest share that ties allow and that is at most `fraction`."""
+        """The point at the largest share that ties allow and that is at most `fraction`."""
         allowed = int(fraction * self.total * (1 + 1e-12))
-        return self._point(int(self.discard_counts.searchsorted(allowed, "right")) - 1)
+        steps_within = int(self.discard_counts.searchsorted(allowed, "right"))
+        return self._point(steps_within - 1)
 
     def reaching(self, error: float) -> RejectPoint | None:
-        """The first point at or below this error rate."""
+        """The first point at or below this error rate, if there is one."""
         reached = np.flatnonzero(self.error_fractions <= error)
         return self._point(int(reached[0])) if len(reached) else None
 
     def _point(self, step: int) -> RejectPoint:
-        rejected, isar = (
-            float(c[step] / self.total) for c in (self.discard_counts, self.error_counts)
-        )
+        discarded = self.discard_counts[step]
+        errors_kept = self.error_counts[step]
+        errors_discarded = self.error_counts[0] - errors_kept
+        rejected = float(discarded / self.total)
+        isar = float(errors_kept / self.total)
         error = isar / (1 - rejected)
-        isrr = (
-            self.discard_counts[step] - self.error_counts[0] + self.error_counts[step]
-        ) / self.total
-        efficiency = (self.starting_error - error) / (rejected or np.nan)
         return RejectPoint(
-            float(self.quality_thresholds[step]), rejected, error, efficiency, float(isrr), isar
+            quality_threshold=float(self.quality_thresholds[step]),
+            rejected=rejected,
+            error=error,
+            efficiency=(self.starting_error - error) / rejected if rejected else np.nan,
+            isrr=float((discarded - errors_discarded) / self.total),
+            isar=isar,
         )
 
 
-def _area(discarded: Array, errors: Array, limit: float) -> float:
-    return float(errors @ np.diff(np.minimum(discarded, limit), append=limit))
+def _area(discard_fractions: Array, error_fractions: Array, limit: float) -> float:
+    step_widths = np.diff(np.minimum(discard_fractions, limit), append=limit)
+    return float(error_fractions @ step_widths)
 
 
 def ideal_area(starting_error: float, limit: float) -> float:
-    """Under the line max(0, starting error − discard fraction)."""
+    """The area up to `limit` under the line max(0, starting error − discard fraction)."""
     reach = min(starting_error, limit)
     return starting_error * reach - reach**2 / 2
 
 
 def error_versus_reject(*, quality: ArrayLike, errors: ArrayLike) -> RejectCurve:
-    """From each comparison's quality (higher is better; NaN goes first) and whether it erred.
+    """The error-versus-reject (or error-versus-discard) curve of a quality value.
 
     >>> curve = error_versus_reject(quality=[10, 20, 20, 90], errors=[True, False, True, False])
     >>> curve.discard_counts.tolist(), curve.error_counts.tolist()
     ([0, 1, 3], [2, 1, 0])
+
+    Args:
+        quality: Each comparison's quality. Higher is better, and NaN is discarded first.
+        errors: Whether each comparison was decided wrongly.
+
+    Raises:
+        InputError: The lists are empty or differ in length, or `errors` is not boolean.
     """
-    qualities, wrong = similarities(quality), np.asarray(errors)
-    if (
-        wrong.dtype != bool
-        or qualities.ndim != 1
-        or wrong.shape != qualities.shape
-        or not len(wrong)
-    ):
+    qualities = similarities(quality)
+    is_error = np.asarray(errors)
+    are_equal_lists = qualities.ndim == 1 and is_error.shape == qualities.shape
+    if is_error.dtype != bool or not are_equal_lists or not len(is_error):
         raise InputError("each comparison needs one quality, and True or False for its error")
-    of_errors = np.sort(qualities[wrong])
+
+    # Two plain sorts are several times faster than one argsort.
+    qualities_of_errors = np.sort(qualities[is_error])
     qualities.sort()
     starts = _step_starts(qualities)
-    gone = np.bincount(qualities[starts].searchsorted(of_errors), minlength=len(starts))
-    remaining = len(of_errors) - gone.cumsum() + gone
-    missing = int(qualities.searchsorted(-np.inf, "right"))
-    return RejectCurve(qualities[starts], starts, remaining, len(qualities), missing)
+    thresholds = qualities[starts]
+    errors_at_step = np.bincount(
+        thresholds.searchsorted(qualities_of_errors), minlength=len(starts)
+    )
+    errors_before_step = errors_at_step.cumsum() - errors_at_step
+    return RejectCurve(
+        quality_thresholds=thresholds,
+        discard_counts=starts,
+        error_counts=len(qualities_of_errors) - errors_before_step,
+        total=len(qualities),
+        missing=int(qualities.searchsorted(-np.inf, "right")),
+    )
 
 
 def _step_starts(ordered: Array) -> Array:
+    """The first place of each distinct value."""
     return np.flatnonzero(np.concatenate([[True], ordered[1:] != ordered[:-1]]))
 
 
 def pair_quality(quality: Array, comparisons: Comparisons, pairing: Pairing) -> Array:
-    """Each comparison's quality from its images'."""
-    probe = quality[comparisons.probe]
-    return np.asarray(
-        np.minimum(quality[comparisons.reference], probe) if pairing == "min" else probe
-    )
+    """Each comparison's quality, from a `quality` for each image."""
+    of_probes: Array = quality[comparisons.probe]
+    if pairing == "min":
+        return np.asarray(np.minimum(quality[comparisons.reference], of_probes))
+    return of_probes
 
 
 def bootstrap_paucs(
@@ -141,32 +186,64 @@ def bootstrap_paucs(
     subjects: Array,
     replicates: int = REPLICATES,
 ) -> dict[str, Array]:
-    """For each algorithm, replicates × LIMITS normalised areas, all from the same draws.
+    """Normalised areas in bootstrap draws of subjects, with the threshold refitted in each.
 
-    `qualities` are by mated comparison and `subjects` by image.
+    Every algorithm sees the same draws, so their differences are paired.
+
+    Args:
+        qualities: For each algorithm, the quality of each mated comparison.
+        calibration: The mated comparisons and their threshold.
+        subjects: Each image's subject, as a number from 0.
+        replicates: The number of draws.
+
+    Returns:
+        For each algorithm, replicates × `LIMITS` areas; NaN for a draw without errors.
     """
-    mated, heads = calibration.mated, {}
-    for name, quality in qualities.items():
-        ordered = similarities(quality)
-        order = np.argsort(ordered)
-        starts = _step_starts(ordered[order])
-        # Many subjects' draws hardly move the place of the last limit, so the rest is not needed.
-        reach = len(order) if subjects.max() < 500 else 2 * LIMITS[-1] * len(order)
-        starts = starts[starts <= reach]
-        heads[name] = order[: starts[-1]], starts
+    mated = calibration.mated
+    # Draws of many subjects hardly move the place of the last limit, so the rest is not needed.
+    share_needed = 1 if subjects.max() < _MANY_SUBJECTS else 2 * LIMITS[-1]
+    steps = {name: _Steps.of(quality, share_needed) for name, quality in qualities.items()}
     areas = {name: np.full((replicates, len(LIMITS)), np.nan) for name in qualities}
-    for replicate, drawn in enumerate(bootstrap_weights(int(subjects.max()) + 1, replicates)):
-        weights = drawn[subjects]
-        counts = weights[mated.probe]
-        errors = counts * (mated.scores < calibration.refit(weights))
-        total, wrong = counts.sum(), errors.sum()
-        for name, (order, starts) in heads.items() if wrong else ():
-            gone, fixed = (
-                np.concatenate([[0], c[order].cumsum()])[starts] for c in (counts, errors)
-            )
-            left = gone < total
-            rates = (wrong - fixed[left]) / (total - gone[left]) / (wrong / total)
+
+    draws = bootstrap_weights(int(subjects.max()) + 1, replicates)
+    for replicate, drawn in enumerate(draws):
+        image_weights = drawn[subjects]
+        weights = image_weights[mated.probe]
+        error_weights = np.where(mated.scores < calibration.refit(image_weights), weights, 0)
+        total = weights.sum()
+        errors = error_weights.sum()
+        if not errors:
+            continue
+        for name, own_steps in steps.items():
+            discarded = own_steps.discarded(weights)
+            errors_discarded = own_steps.discarded(error_weights)
+            some_remain = discarded < total
+            discarded = discarded[some_remain]
+            error_rates = (errors - errors_discarded[some_remain]) / (total - discarded)
+            relative_rates = error_rates / (errors / total)
+            fractions = discarded / total
             areas[name][replicate] = [
-                _area(gone[left] / total, rates, limit) / limit for limit in LIMITS
+                _area(fractions, relative_rates, limit) / limit for limit in LIMITS
             ]
     return areas
+
+
+@dataclass(frozen=True, eq=False)
+class _Steps:
+    """The order in which one algorithm discards comparisons, and where in it each step starts."""
+
+    order: Array
+    starts: Array
+
+    @classmethod
+    def of(cls, quality: Array, share_needed: float) -> "_Steps":
+        qualities = similarities(quality)
+        order = np.argsort(qualities)
+        starts = _step_starts(qualities[order])
+        starts = starts[starts <= share_needed * len(order)]
+        return cls(order[: starts[-1]], starts)
+
+    def discarded(self, weights: Array) -> Array:
+        """The summed weight of the comparisons that are gone at each step."""
+        running_weight = np.concatenate([[0], weights[self.order].cumsum()])
+        return np.asarray(running_weight[self.starts])

@@ -18,17 +18,19 @@ _FEW_GROUPS = 10  # draws of fewer people than this understate the uncertainty
 
 
 def share(hits: Array) -> float:
+    """The share that is true; NaN of nothing."""
     return float(hits.mean()) if len(hits) else np.nan
 
 
 def ranks(values: Array) -> Array:
     """Ranks from 0; equal values share their mean rank."""
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return np.asarray((np.cumsum(counts) - (counts + 1) / 2)[place])
+    _, places, counts = np.unique(values, return_inverse=True, return_counts=True)
+    mean_ranks = np.cumsum(counts) - (counts + 1) / 2
+    return np.asarray(mean_ranks[places])
 
 
 def spearman(first: Array, second: Array) -> float:
-    """NaN where either is constant."""
+    """Spearman's rank correlation; NaN where either is constant."""
     if len(first) < 2 or first.min() == first.max() or second.min() == second.max():
         return np.nan
     return float(np.corrcoef(ranks(first), ranks(second))[0, 1])
@@ -50,7 +52,7 @@ def percentile_interval(replicates: ArrayLike) -> Interval:
     """The central 95% of the replicates that have a value."""
     values = np.asarray(replicates, float)
     if np.isnan(values).all():
-        return np.nan, np.nan
+        return NO_INTERVAL
     low, high = np.nanpercentile(values, [2.5, 97.5], method="nearest")
     return float(low), float(high)
 
@@ -74,9 +76,9 @@ def wilson_interval(share: float, count: float) -> Interval:
     """
     shrink = 1 + _Z**2 / count
     middle = (share + _Z**2 / (2 * count)) / shrink
-    half = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2) / shrink
-    low = np.clip(middle - half, 0, share)
-    high = np.clip(middle + half, share, 1)
+    half_width = _Z * np.sqrt(share * (1 - share) / count + (_Z / (2 * count)) ** 2) / shrink
+    low = np.clip(middle - half_width, 0, share)
+    high = np.clip(middle + half_width, share, 1)
     return float(low), float(high)
 
 
@@ -120,8 +122,10 @@ def bootstrap(
 
 def share_interval(hits: Array, groups: ArrayLike | None = None) -> Interval:
     """The `rate_interval` of the share of `hits` that are true."""
+    if not len(hits):
+        return NO_INTERVAL
     if groups is None:
-        return wilson_interval(share(hits), len(hits)) if len(hits) else NO_INTERVAL
+        return wilson_interval(share(hits), len(hits))
     replicates = bootstrap_replicates(share, hits, groups=groups)
     people = len(np.unique(np.asarray(groups)))
     return rate_interval(share(hits), replicates, trials=len(hits), groups=people)

@@ -8,16 +8,23 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
 from qualitylib.evaluation.comparisons import Comparisons, Scores, joined
-from qualitylib.evaluation.rates import allowed_errors
+from qualitylib.evaluation.rates import allowed_errors, similarities, threshold_allowing
 
 DEFAULT_STARTING_ERROR = 0.05
 _DEFAULT_FMRS = (0.0001, 0.001, 0.01, 0.1)
-_SAMPLE = 20_000
+_ERRORS_FOR_A_DEFAULT = 10
+_SAMPLE_SIZE = 20_000
 
 
 @dataclass(frozen=True)
 class ThresholdRule:
-    """A fixed threshold, a wanted FMR or a wanted FNMR: at most one of them."""
+    """A fixed threshold, a wanted FMR or a wanted FNMR: at most one of them.
+
+    Attributes:
+        threshold: A score at which comparisons match.
+        fmr: The highest false match rate that is allowed.
+        starting_error: The false non-match rate to aim for, before any image is rejected.
+    """
 
     threshold: float | None = None
     fmr: float | None = None
@@ -48,14 +55,16 @@ class ThresholdRule:
         if not non_mated:
             return ThresholdRule(starting_error=DEFAULT_STARTING_ERROR)
         for fmr in _DEFAULT_FMRS:
-            if fmr * non_mated >= 10:
+            if fmr * non_mated >= _ERRORS_FOR_A_DEFAULT:
                 return ThresholdRule(fmr=fmr)
         is_resolved = _DEFAULT_FMRS[-1] * non_mated >= 1
         return ThresholdRule(fmr=_DEFAULT_FMRS[-1] if is_resolved else 0.0)
 
     def signed(self, sign: float) -> "ThresholdRule":
         """The rule for similarities, where `sign` is −1 if it was given for distances."""
-        return self if self.threshold is None else replace(self, threshold=sign * self.threshold)
+        if self.threshold is None:
+            return self
+        return replace(self, threshold=sign * self.threshold)
 
     def __str__(self) -> str:
         if self.fmr is not None:
@@ -67,76 +76,104 @@ class ThresholdRule:
 
 def threshold_at_error(mated: Array, starting_error: float) -> float:
     """The interpolated quantile of the mated scores; ties can make the FNMR fall short of it."""
-    if (completed := mated[mated > -np.inf]).size == 0:
+    completed = mated[mated > -np.inf]
+    if not completed.size:
         raise InputError("every mated comparison failed")
-    return float(np.quantile(np.maximum(mated, completed.min()), starting_error))
+    failures_as_lowest = np.maximum(mated, completed.min())
+    return float(np.quantile(failures_as_lowest, starting_error))
 
 
 class Calibration:
-    """A rule applied to scores. `mated` holds their mated comparisons."""
+    """A threshold that a rule chose from scores, and can choose again for resampled subjects.
+
+    Args:
+        scores: The comparisons.
+        rule: How to choose. A fixed threshold is a similarity.
+
+    Attributes:
+        threshold: The similarity at or above which comparisons match.
+        rule: The rule, or the default that stood in for an empty one.
+        mated: The mated comparisons.
+        non_mated_count: The number of the others.
+
+    Raises:
+        InputError: The scores are too few for the rule.
+    """
 
     def __init__(self, scores: Scores, rule: ThresholdRule) -> None:
-        mated, self.non_mated_count = [], 0
-        for block in scores.blocks():
-            mated.append(block[block.mated])
-            self.non_mated_count += len(block) - len(mated[-1])
         self._scores = scores
-        self.mated, self.rule = joined(mated), rule.settled(self.non_mated_count)
+        mated_blocks = []
+        total = 0
+        for block in scores.blocks():
+            mated_blocks.append(block[block.mated])
+            total += len(block)
+        self.mated = joined(mated_blocks)
+        self.non_mated_count = total - len(self.mated)
+        self.rule = rule.settled(self.non_mated_count)
+
         if self.rule.fmr is not None:
             allowed = allowed_errors(self.rule.fmr, self.non_mated_count)
-            self._tail, self._sample = _tail_and_sample(
-                scores, 4 * allowed + 200, self.non_mated_count
-            )
-            observed = np.concatenate([self._tail.scores, self.mated.scores, [np.inf]])
-            self._observed = np.unique(observed[observed > -np.inf])
-            self.threshold = self._above(allowed)
+            # Long enough that no bootstrap draw moves the threshold out of it.
+            tail_size = 4 * allowed + 200
+            self._tail, self._sample = _tail_and_sample(scores, tail_size, self.non_mated_count)
+            self._sorted_tail = similarities(self._tail.scores[::-1])
+            self._sorted_mated = np.sort(similarities(self.mated.scores))
+            self.threshold = self._allowing(allowed)
         elif self.rule.starting_error is not None:
             self.threshold = threshold_at_error(self.mated.scores, self.rule.starting_error)
-            self._order = np.argsort(self.mated.scores)
+            self._mated_order = np.argsort(self.mated.scores)
         else:
             self.threshold = float(self.rule.threshold or 0)
 
     @property
     def fmr(self) -> float:
-        """What the threshold achieves."""
-        matches = (((b.scores >= self.threshold) & ~b.mated).sum() for b in self._scores.blocks())
-        return float(sum(matches) / (self.non_mated_count or np.nan))
+        """The false match rate that the threshold achieves; NaN without non-mated scores."""
+        if not self.non_mated_count:
+            return np.nan
+        false_matches = 0
+        for block in self._scores.blocks():
+            false_matches += int(np.count_nonzero((block.scores >= self.threshold) & ~block.mated))
+        return false_matches / self.non_mated_count
 
     def refit(self, weights: Array) -> float:
-        """The threshold when each image counts as often as its subject was drawn."""
+        """The threshold when each image counts as often as `weights` says its subject was drawn."""
         if self.rule.fmr is not None:
-            tail, sample = (
-                weights[c.reference] * weights[c.probe] for c in (self._tail, self._sample)
-            )
-            allowed = self.rule.fmr * self.non_mated_count * sample.mean()
-            return self._above(
-                min(int(tail.cumsum().searchsorted(allowed, "right")), len(tail) - 1)
-            )
+            return self._refit_fmr(self.rule.fmr, weights)
         if self.rule.starting_error is not None:
-            counts = weights[self.mated.probe][self._order].cumsum()
-            place = counts.searchsorted(self.rule.starting_error * counts[-1], "right")
-            score = self.mated.scores[self._order[min(place, len(counts) - 1)]]
-            return max(float(score), float(np.finfo(np.float32).min))
+            return self._refit_starting_error(self.rule.starting_error, weights)
         return self.threshold
 
-    def _above(self, place: int) -> float:
-        """The lowest observed score above the tail's score at this place."""
-        rejected = self._tail.scores[place] if place < len(self._tail) else -np.inf
-        return float(
-            self._observed[
-                min(self._observed.searchsorted(rejected, "right"), len(self._observed) - 1)
-            ]
+    def _allowing(self, false_matches: int) -> float:
+        return threshold_allowing(
+            false_matches, mated=self._sorted_mated, non_mated=self._sorted_tail
         )
+
+    def _refit_fmr(self, fmr: float, weights: Array) -> float:
+        tail_weights = weights[self._tail.reference] * weights[self._tail.probe]
+        sample_weights = weights[self._sample.reference] * weights[self._sample.probe]
+        allowed_weight = fmr * self.non_mated_count * sample_weights.mean()
+        allowed_rows = int(tail_weights.cumsum().searchsorted(allowed_weight, "right"))
+        return self._allowing(min(allowed_rows, len(self._tail) - 1))
+
+    def _refit_starting_error(self, starting_error: float, weights: Array) -> float:
+        running_weight = weights[self.mated.probe][self._mated_order].cumsum()
+        place = running_weight.searchsorted(starting_error * running_weight[-1], "right")
+        row = self._mated_order[min(place, len(running_weight) - 1)]
+        above_failures = float(np.finfo(np.float32).min)
+        return max(float(self.mated.scores[row]), above_failures)
 
 
 def _tail_and_sample(scores: Scores, size: int, count: int) -> tuple[Comparisons, Comparisons]:
-    """The highest non-mated comparisons from the top down, and a fair sample of them all."""
-    random, samples = np.random.default_rng(0), []
-    tails: list[Comparisons] = []
+    """Of `count` non-mated comparisons: the highest `size`, falling, and a fair sample of all."""
+    random = np.random.default_rng(0)
+    samples = []
+    tail = None
     for block in scores.blocks():
-        others = block[~block.mated]
-        samples.append(others[random.random(len(others)) < _SAMPLE / count])
-        both = joined([*tails, others])
-        top = np.argpartition(-both.scores, size)[:size] if len(both) > size else slice(None)
-        tails = [both[top]]
-    return tails[0][np.argsort(-tails[0].scores)], joined(samples)
+        non_mated = block[~block.mated]
+        is_sampled = random.random(len(non_mated)) < _SAMPLE_SIZE / count
+        samples.append(non_mated[is_sampled])
+        tail = non_mated if tail is None else joined([tail, non_mated])
+        if len(tail) > size:
+            tail = tail[np.argpartition(-tail.scores, size)[:size]]
+    assert tail is not None  # scores have at least one block
+    return tail[np.argsort(-tail.scores)], joined(samples)

@@ -11,73 +11,32 @@ from qualitylib.evaluation.fairness import QUANTILES, worst_share
 from qualitylib.evaluation.rates import Verification
 from qualitylib.evaluation.statistics import Interval, bootstrap_weights, rate_interval, share
 from qualitylib.evaluation.thresholds import Calibration
+from qualitylib.evaluation.twin_records import TWIN_KINDS as TWIN_KINDS
+from qualitylib.evaluation.twin_records import Contradiction as Contradiction
+from qualitylib.evaluation.twin_records import Person as Person
+from qualitylib.evaluation.twin_records import pair_twins as pair_twins
 
-TWIN_KINDS = ("identical", "fraternal_same_sex", "fraternal_different_sex", "unknown")
 AGE_GROUPS = {"0-19": (0, 20), "20-39": (20, 40), "40-59": (40, 60), "60+": (60, np.inf)}
-VIEWS = (0, 45, 90)
+VIEWS = (0, 45, 90)  # degrees from frontal
+
+LOW_TWIN_FMR = 0.7
 # NIST counts a low twin FMR as real only if the matcher is this good otherwise.
-LOW_TWIN_FMR, MAX_FNMR, MAX_FTE = 0.7, 0.02, 0.02
-
-
-@dataclass(frozen=True)
-class Person:
-    """Empty text is unknown."""
-
-    twin: str = ""
-    zygosity: str = ""
-    sex: str = ""
-
-
-@dataclass(frozen=True)
-class Contradiction:
-    subjects: tuple[str, ...]
-    cause: str
-
-
-def pair_twins(people: Mapping[str, Person]) -> tuple[dict[str, str], list[Contradiction]]:
-    """The kind of each twin whose record agrees with the other's, and what contradicts."""
-    kinds: dict[str, str] = {}
-    faults = []
-    for name, person in people.items():
-        if (other := people.get(person.twin)) is None:
-            continue  # no twin, or one with no image here
-        pair = (name, person.twin)
-        if person.twin == name:
-            faults.append(Contradiction((name,), f"{name} is named as their own twin"))
-        elif other.twin != name:
-            # One who has a twin that names them back is not made doubtful by a third's claim.
-            settled = people.get(other.twin, Person()).twin == person.twin
-            cause = f"{name} names {person.twin}, who names {other.twin or 'nobody'}"
-            faults.append(Contradiction(pair[: 2 - settled], cause))
-        elif name > person.twin:
-            continue
-        elif person.zygosity and other.zygosity and person.zygosity != other.zygosity:
-            faults.append(Contradiction(pair, f"{name} and {person.twin} have unequal zygosity"))
-        elif (
-            "identical" in (person.zygosity, other.zygosity)
-            and len({person.sex, other.sex} - {""}) > 1
-        ):
-            faults.append(
-                Contradiction(pair, f"{name} and {person.twin} are identical but differ in sex")
-            )
-        else:
-            kinds |= dict.fromkeys(pair, _kind(person, other))
-    return kinds, faults
-
-
-def _kind(one: Person, other: Person) -> str:
-    if not one.zygosity or not other.zygosity:
-        return "unknown"
-    if one.zygosity == "identical":
-        return "identical"
-    if not one.sex or not other.sex:
-        return "unknown"
-    return "fraternal_same_sex" if one.sex == other.sex else "fraternal_different_sex"
+MAX_FNMR = 0.02
+MAX_FTE = 0.02
+_MAX_FNMR_ON_TWINS = 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class TwinSet:
-    """Comparisons with, by image: family number, place in TWIN_KINDS, age and view in degrees."""
+    """Comparisons among twins and others.
+
+    Attributes:
+        comparisons: The scores.
+        families: For each image, a number that twins share.
+        kinds: For each image, its subject's place in `TWIN_KINDS`.
+        ages: For each image, the age in years.
+        views: For each image, the degrees from frontal.
+    """
 
     comparisons: Comparisons
     families: Array
@@ -87,25 +46,41 @@ class TwinSet:
 
     @property
     def related(self) -> Array:
-        return np.asarray(
-            self.families[self.comparisons.reference] == self.families[self.comparisons.probe]
-        )
+        """Marks the comparisons within a family, the mated ones included."""
+        pairs = self.comparisons
+        return np.asarray(self.families[pairs.reference] == self.families[pairs.probe])
 
     def classes(self) -> dict[str, Array]:
         """Masks of the mated comparisons, of each kind of twins, and of the unrelated."""
-        pairs, related = self.comparisons, self.related
-        twins = {
-            kind: related & ~pairs.mated & (self.kinds[pairs.probe] == k)
-            for k, kind in enumerate(TWIN_KINDS)
-        }
-        return {"mated": pairs.mated, **twins, "unrelated": ~related}
+        pairs = self.comparisons
+        related = self.related
+        between_twins = related & ~pairs.mated
+        classes = {"mated": pairs.mated}
+        for place, kind in enumerate(TWIN_KINDS):
+            classes[kind] = between_twins & (self.kinds[pairs.probe] == place)
+        classes["unrelated"] = ~related
+        return classes
 
 
 @dataclass(frozen=True, eq=False)
 class TwinRates:
-    """`low_twin_fmr` is None, `real`, or `broken` if NIST's rule discounts it.
+    """Error rates on twins, at a threshold that was set on a control population.
 
-    `fnmr_past_twins` is the FNMR once the threshold is raised above every twin score.
+    Attributes:
+        threshold: That threshold, as a similarity.
+        control_fnmr: The control's FNMR there.
+        control_fmr: The control's FMR there.
+        fnmr: The FNMR of the twin set's own mated pairs.
+        fte: The share of images that failed to enrol.
+        twin_fmr: For each kind of twins, the share of their comparisons that match.
+        twin_fmr_interval: Its 95% interval; None with fewer than two families.
+        families: For each kind, the number of families.
+        low_twin_fmr: None unless the twin FMR is low; then `real`, or `broken` if NIST's rule
+            discounts it.
+        threshold_past_twins: The threshold once it is raised above every twin score.
+        fnmr_past_twins: The twin set's FNMR there.
+        control_fnmr_past_twins: The control's FNMR there.
+        classes: What `TwinSet.classes` gives.
     """
 
     threshold: float
@@ -126,112 +101,166 @@ class TwinRates:
 def twin_rates(
     twins: TwinSet, control: Calibration, control_people: Array | None, fte: float
 ) -> TwinRates:
-    """Thresholds are similarities. Without `control_people`, the control is the set's own pairs."""
-    pairs, classes, threshold = twins.comparisons, twins.classes(), control.threshold
-    kinds = {kind: pairs[classes[kind]] for kind in TWIN_KINDS}
-    families = {kind: len(np.unique(twins.families[own.probe])) for kind, own in kinds.items()}
-    people = twins.families if control_people is None else control_people
-    draws = zip(
-        bootstrap_weights(twins.families.max() + 1),
-        bootstrap_weights(people.max() + 1, seed=1),
-        strict=True,
-    )
-    replicates: dict[str, list[float]] = {kind: [] for kind in kinds if families[kind] > 1}
-    for drawn, controls in draws if replicates else ():
-        moved = control.refit((drawn if control_people is None else controls)[people])
-        for kind, rates in replicates.items():
-            weights = drawn[twins.families[kinds[kind].probe]]
-            rates.append(weights @ (kinds[kind].scores >= moved) / (weights.sum() or np.nan))
-    fmr = {kind: share(own.scores >= threshold) for kind, own in kinds.items()}
-    intervals: dict[str, Interval | None] = dict.fromkeys(kinds)
-    for kind, rates in replicates.items():
+    """How often twins match each other at the control's threshold.
+
+    Args:
+        twins: The comparisons among twins.
+        control: The threshold, and the comparisons on which it was set.
+        control_people: The subject of each of the control's images; None if the control is the
+            twin set's own pairs.
+        fte: The share of the twin set's images that failed to enrol.
+    """
+    pairs = twins.comparisons
+    classes = twins.classes()
+    threshold = control.threshold
+    by_kind = {kind: pairs[classes[kind]] for kind in TWIN_KINDS}
+    families = {kind: len(np.unique(twins.families[own.probe])) for kind, own in by_kind.items()}
+    twin_fmr = {kind: share(own.scores >= threshold) for kind, own in by_kind.items()}
+
+    drawable = {kind: own for kind, own in by_kind.items() if families[kind] > 1}
+    intervals: dict[str, Interval | None] = dict.fromkeys(TWIN_KINDS)
+    for kind, replicates in _bootstrap_fmrs(twins, drawable, control, control_people).items():
         intervals[kind] = rate_interval(
-            fmr[kind], rates, trials=len(kinds[kind]), groups=families[kind]
+            twin_fmr[kind], replicates, trials=len(by_kind[kind]), groups=families[kind]
         )
-    control_fnmr, mated = share(control.mated.scores < threshold), pairs.scores[pairs.mated]
-    leading = next((fmr[kind] for kind in ("identical", "unknown") if families[kind]), np.nan)
-    sound = not (control_fnmr > MAX_FNMR or fte > MAX_FTE or share(mated < threshold) > 0.5)
-    highest = max(float(own.scores.max(initial=-np.inf)) for own in kinds.values())
-    past = max(float(np.nextafter(pairs.scores.dtype.type(highest), np.inf)), threshold)
+
+    mated_scores = pairs.scores[pairs.mated]
+    fnmr = share(mated_scores < threshold)
+    control_fnmr = share(control.mated.scores < threshold)
+    hardest_kind = "identical" if families["identical"] else "unknown"
+    low_twin_fmr = None
+    if twin_fmr[hardest_kind] <= LOW_TWIN_FMR:
+        is_broken = control_fnmr > MAX_FNMR or fte > MAX_FTE or fnmr > _MAX_FNMR_ON_TWINS
+        low_twin_fmr = "broken" if is_broken else "real"
+
+    highest_twin_score = max(own.scores.max(initial=-np.inf) for own in by_kind.values())
+    past_twins = max(float(np.nextafter(highest_twin_score, np.inf)), threshold)
     return TwinRates(
         threshold=threshold,
         control_fnmr=control_fnmr,
         control_fmr=control.fmr,
-        fnmr=share(mated < threshold),
+        fnmr=fnmr,
         fte=fte,
-        twin_fmr=fmr,
+        twin_fmr=twin_fmr,
         twin_fmr_interval=intervals,
         families=families,
-        low_twin_fmr=("real" if sound else "broken") if leading <= LOW_TWIN_FMR else None,
-        threshold_past_twins=past,
-        fnmr_past_twins=share(mated < past),
-        control_fnmr_past_twins=share(control.mated.scores < past),
+        low_twin_fmr=low_twin_fmr,
+        threshold_past_twins=past_twins,
+        fnmr_past_twins=share(mated_scores < past_twins),
+        control_fnmr_past_twins=share(control.mated.scores < past_twins),
         classes=classes,
     )
 
 
-def aucs_by_view(twins: TwinSet) -> dict[str, dict[str, float]]:
-    """Mated pairs against twins and against strangers: overall, and frontal against each view.
+def _bootstrap_fmrs(
+    twins: TwinSet,
+    by_kind: Mapping[str, Comparisons],
+    control: Calibration,
+    control_people: Array | None,
+) -> dict[str, list[float]]:
+    """Each kind's FMR in draws of families, with the threshold refitted on a drawn control."""
+    replicates: dict[str, list[float]] = {kind: [] for kind in by_kind}
+    if not by_kind:
+        return replicates
+    family_count = twins.families.max() + 1
+    if control_people is None:  # the same seed draws the same families for both
+        control_people = twins.families
+        control_draws = bootstrap_weights(family_count)
+    else:
+        control_draws = bootstrap_weights(control_people.max() + 1, seed=1)
 
-    The twins are the identical ones, or all if none is known to be.
+    family_draws = bootstrap_weights(family_count)
+    for drawn_families, drawn_controls in zip(family_draws, control_draws, strict=True):
+        threshold = control.refit(drawn_controls[control_people])
+        for kind, pairs in by_kind.items():
+            weights = drawn_families[twins.families[pairs.probe]]
+            matches = weights[pairs.scores >= threshold].sum()
+            replicates[kind].append(matches / weights.sum() if weights.any() else np.nan)
+    return replicates
+
+
+def aucs_by_view(twins: TwinSet) -> dict[str, dict[str, float]]:
+    """AUCs of mated pairs against twins and against strangers: overall, and for each view.
+
+    A view's pairs have one frontal image and one in that view. The twins are the identical ones,
+    or all if none is known to be.
     """
-    pairs, classes = twins.comparisons, twins.classes()
-    alike = classes["identical"] if classes["identical"].any() else twins.related & ~pairs.mated
-    views = np.sort([twins.views[pairs.reference], twins.views[pairs.probe]], axis=0)
-    parts = {"all": np.ones(len(pairs), bool)} | {
-        f"frontal-{v}": (views[0] == 0) & (views[1] == v) for v in VIEWS
-    }
+    pairs = twins.comparisons
+    classes = twins.classes()
+    between_twins = classes["identical"]
+    if not between_twins.any():
+        between_twins = twins.related & ~pairs.mated
+
+    views = [twins.views[pairs.reference], twins.views[pairs.probe]]
+    lower_view, higher_view = np.sort(views, axis=0)
+    parts = {"all": np.ones(len(pairs), bool)}
+    for view in VIEWS:
+        parts[f"frontal-{view}"] = (lower_view == 0) & (higher_view == view)
 
     def auc(rows: Array, others: Array) -> float:
-        mated, non_mated = pairs.scores[rows & pairs.mated], pairs.scores[rows & others]
-        return (
-            Verification(mated=mated, non_mated=non_mated).auc
-            if len(mated) and len(non_mated)
-            else np.nan
-        )
+        mated = pairs.scores[rows & pairs.mated]
+        non_mated = pairs.scores[rows & others]
+        if not len(mated) or not len(non_mated):
+            return np.nan
+        return Verification(mated=mated, non_mated=non_mated).auc
 
     return {
-        name: {"twins": auc(rows, alike), "strangers": auc(rows, classes["unrelated"])}
+        name: {"twins": auc(rows, between_twins), "strangers": auc(rows, classes["unrelated"])}
         for name, rows in parts.items()
         if rows.any()
     }
 
 
 def quantiles(values: Array) -> list[float]:
+    """The `QUANTILES` of the finite values; empty if there are none."""
     known = values[np.isfinite(values)]
     return np.quantile(known, QUANTILES).tolist() if len(known) else []
 
 
 def distributions_by_age(twins: TwinSet, sign: float) -> dict[str, dict[str, list[float]]]:
-    """Score quantiles for each class, overall and by the probe's age."""
-    pairs, ages = twins.comparisons, twins.ages[twins.comparisons.probe]
-    groups = {"all": np.ones(len(pairs), bool)} | {
-        n: (ages >= low) & (ages < high) for n, (low, high) in AGE_GROUPS.items()
-    }
-    return {
-        name: {
-            group: quantiles(sign * pairs.scores[rows & own])
-            for group, own in groups.items()
-            if (rows & own).any()
-        }
-        for name, rows in twins.classes().items()
-        if rows.any()
-    }
+    """Quantiles of `sign` × the scores for each class, overall and by the probe's age."""
+    pairs = twins.comparisons
+    ages = twins.ages[pairs.probe]
+    age_groups = {"all": np.ones(len(pairs), bool)}
+    for name, (youngest, too_old) in AGE_GROUPS.items():
+        age_groups[name] = (ages >= youngest) & (ages < too_old)
+
+    distributions: dict[str, dict[str, list[float]]] = {}
+    for class_name, in_class in twins.classes().items():
+        for group_name, in_group in age_groups.items():
+            scores = pairs.scores[in_class & in_group]
+            if len(scores):
+                distributions.setdefault(class_name, {})[group_name] = quantiles(sign * scores)
+    return distributions
 
 
 def rates_as_images_go(
     twins: TwinSet, quality: Array, threshold: float, shares: Sequence[float]
 ) -> list[dict[str, float]]:
-    """Twin FMR and FNMR among the pairs whose images both survive rejecting the worst images."""
-    pairs, alike, rows = twins.comparisons, twins.related & ~twins.comparisons.mated, []
-    present = np.unique(np.concatenate([pairs.reference, pairs.probe]))
+    """Twin FMR and FNMR among the pairs whose images both survive rejecting the worst images.
+
+    Args:
+        twins: The comparisons.
+        quality: Each image's quality. Higher is better.
+        threshold: The similarity at which pairs match.
+        shares: The shares of images to reject. Ties may make the real share smaller.
+
+    Returns:
+        `rejected`, `twin_fmr` and `fnmr` for each distinct share that was really rejected.
+    """
+    pairs = twins.comparisons
+    between_twins = twins.related & ~pairs.mated
+    compared = np.unique(np.concatenate([pairs.reference, pairs.probe]))
+    steps = {}
     for wanted in shares:
-        gone = np.zeros(len(quality), bool)
-        gone[present] = worst_share(quality[present], wanted) & (wanted > 0)
-        kept = ~gone[pairs.reference] & ~gone[pairs.probe]
-        fmr, fnmr = (
-            share(pairs.scores[kept & alike] >= threshold),
-            share(pairs.scores[kept & pairs.mated] < threshold),
-        )
-        rows.append({"rejected": share(gone[present]), "twin_fmr": fmr, "fnmr": fnmr})
-    return list({row["rejected"]: row for row in rows}.values())  # small sets repeat a step
+        is_rejected = np.zeros(len(quality), bool)
+        if wanted > 0:
+            is_rejected[compared] = worst_share(quality[compared], wanted)
+        kept = ~is_rejected[pairs.reference] & ~is_rejected[pairs.probe]
+        rejected = share(is_rejected[compared])
+        steps[rejected] = {
+            "rejected": rejected,
+            "twin_fmr": share(pairs.scores[kept & between_twins] >= threshold),
+            "fnmr": share(pairs.scores[kept & pairs.mated] < threshold),
+        }
+    return list(steps.values())

@@ -25,7 +25,7 @@ _GROUPED_BY_COMMA = r"^[-+]?[1-9]\d{0,2},\d{3}$"
 _GROUPED_BY_POINT = r"^\s*[-+]?[1-9]\d{0,2}\.\d{3}\s*$"
 _GROUPING_SPACE = "[\u00a0\u202f](\\d{3})"
 _DECIMAL_COMMA = r"^\s*[-+]?\d+,\d+\s*$"
-_WHOLE_FLOAT = r"^(-?\d+\.0)?$"
+_WHOLE_FLOAT = r"^(-?\d+)\.0$"
 _LARGEST_EXACT_FLOAT = 2**53
 _MOST_COLUMNS_LISTED = 12
 
@@ -140,11 +140,16 @@ class Table:
         """`text` in one Unicode form, for names that are compared and not opened.
 
         pandas writes whole numbers as `7.0` once their column has a gap. In such a column, and
-        in a column of subjects, that is read as `7`.
+        in a column of subjects or twins, that is read as `7`.
         """
         cells = self.text(column).str.normalize("NFC")
-        names_people = "subject" in plain_name(column) or column == self.find(*SUBJECT_COLUMNS)
-        if (names_people or (cells == "").any()) and cells.str.contains(_WHOLE_FLOAT).all():
+        if not cells.str.ends_with(".0").any():
+            return cells
+        names_people = re.search("subject|twin", plain_name(column)) is not None
+        if names_people or column == self.find(*SUBJECT_COLUMNS):
+            return cells.str.replace(_WHOLE_FLOAT, "$1")
+        is_gap = cells == ""
+        if is_gap.any() and (is_gap | cells.str.contains(_WHOLE_FLOAT)).all():
             return cells.str.strip_suffix(".0")
         return cells
 

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from qualitylib import InputError
-from qualitylib.evaluation import rates
 from qualitylib.evaluation.comparisons import Comparisons, Matrix
 from qualitylib.evaluation.elements import count_accuracy, presence_accuracy, value_accuracy
 from qualitylib.evaluation.identification import normalised, search, z_score
@@ -23,11 +22,13 @@ tied = st.lists(st.integers(0, 12).map(float), min_size=1, max_size=40).map(np.a
 @given(tied, tied)
 def test_corners_trace_the_whole_curve(mated, non_mated):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(rates, "_BLOCK", 4)
+        patch.setattr("qualitylib.evaluation.corners._BLOCK", 4)
         scores = Verification(mated=mated, non_mated=non_mated)
-        corners, every = scores.det(), scores.det(every_score=True)
+        corners = scores.det()
+        every = scores.det(every_score=True)
     for threshold, fmr, fnmr in zip(corners.thresholds, corners.fmr, corners.fnmr, strict=True):
-        assert (fmr, fnmr) == ((non_mated >= threshold).mean(), (mated < threshold).mean())
+        assert fmr == (non_mated >= threshold).mean()
+        assert fnmr == (mated < threshold).mean()
     assert (np.diff(corners.thresholds) > 0).all()
     between = np.interp(every.fnmr - every.fmr, corners.fnmr - corners.fmr, corners.fnmr)
     assert between == pytest.approx(every.fnmr)
@@ -41,17 +42,16 @@ def test_corners_trace_the_whole_curve(mated, non_mated):
 @given(tied, tied, st.floats(0, 1))
 def test_threshold_at_fmr(mated, non_mated, share):
     fmr = round(share * len(non_mated)) / len(non_mated)
-    expected = min(t for t in [*mated, *non_mated, np.inf] if (non_mated >= t).mean() <= fmr)
+    candidates = [*mated, *non_mated, np.inf]
+    expected = min(score for score in candidates if (non_mated >= score).mean() <= fmr)
     assert Verification(mated=mated, non_mated=non_mated).at_fmr(fmr).threshold == expected
-    assert (
-        Verification(mated=-mated, non_mated=-non_mated, distance=True).at_fmr(fmr).threshold
-        == -expected
-    )
+    distances = Verification(mated=-mated, non_mated=-non_mated, distance=True)
+    assert distances.at_fmr(fmr).threshold == -expected
+
     scores = np.concatenate([mated, non_mated])
     images = np.arange(len(scores))
-    calibration = Calibration(
-        Comparisons(scores, images < len(mated), images, images), ThresholdRule(fmr=fmr)
-    )
+    comparisons = Comparisons(scores, images < len(mated), images, images)
+    calibration = Calibration(comparisons, ThresholdRule(fmr=fmr))
     assert calibration.threshold == expected
 
 
@@ -73,70 +73,72 @@ def test_an_unresolved_fmr_is_refused():
 def test_reject_points(rows, fraction):
     quality, errors = map(np.array, zip(*rows, strict=True))
     point = error_versus_reject(quality=quality, errors=errors).after_rejecting(fraction)
-    kept = quality >= max(q for q in quality if (quality < q).mean() <= fraction + 1e-12)
-    assert (point.rejected, point.error) == pytest.approx((1 - kept.mean(), errors[kept].mean()))
-    assert (point.isrr, point.isar) == pytest.approx(
-        ((~kept & ~errors).mean(), (kept & errors).mean())
-    )
+    lowest_kept = max(level for level in quality if (quality < level).mean() <= fraction + 1e-12)
+    kept = quality >= lowest_kept
+    assert point.rejected == pytest.approx(1 - kept.mean())
+    assert point.error == pytest.approx(errors[kept].mean())
+    assert point.isrr == pytest.approx((~kept & ~errors).mean())
+    assert point.isar == pytest.approx((kept & errors).mean())
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_searches_and_normalisation(seed):
     random = np.random.default_rng(seed)
-    scores, subjects, images = (
-        random.integers(0, 9, (12, 12)) * 1.0,
-        random.integers(0, 8, 12),
-        np.arange(12),
-    )
-    matrix = Matrix(scores, images, images, subjects, images)
-    ranks, tops = [], []
+    scores = random.integers(0, 9, (12, 12)).astype(float)
+    subjects = random.integers(0, 8, 12)
+    images = np.arange(12)
+    matrix = Matrix(scores, queries=images, targets=images, subjects=subjects, captures=images)
+    ranks = []
+    tops = []
     for query in images:
-        mates, others = (
-            (subjects == subjects[query]) & (images != query),
-            subjects != subjects[query],
-        )
+        mates = (subjects == subjects[query]) & (images != query)
+        others = subjects != subjects[query]
         if mates.any():
             ranks.append(1 + (scores[query, others] >= scores[query, mates].max()).sum())
         else:
             tops.append(scores[query, others].max())
     (block,) = matrix.blocks()
     for found in (search(matrix), search(block[random.permutation(len(block))])):
-        assert (found.ranks.tolist(), found.mateless_tops.tolist()) == (ranks, tops)
+        assert found.ranks.tolist() == ranks
+        assert found.mateless_tops.tolist() == tops
     expected = stats.zscore(scores[images[:, None] != images].reshape(12, 11), axis=1)
     assert normalised(block, z_score).scores == pytest.approx(expected.ravel())
 
 
-def people(count, seed=0):
+class Population:
     """Four probes a person, whose true quality moves their mated score."""
-    random = np.random.default_rng(seed)
-    images, quality = np.arange(4 * count), random.normal(size=4 * count)
-    scores = quality + random.normal(size=4 * count)
-    return Comparisons(scores, images >= 0, images, images), images // 4, quality, random
+
+    def __init__(self, people):
+        self.random = np.random.default_rng(0)
+        images = np.arange(4 * people)
+        self.subjects = images // 4
+        self.quality = self.random.normal(size=len(images))
+        scores = self.quality + self.random.normal(size=len(images))
+        self.comparisons = Comparisons(scores, np.ones(len(images), bool), images, images)
 
 
 @pytest.mark.parametrize("count", [40, 600])
 def test_a_replicate_equals_repeating_the_drawn_people(count):
-    comparisons, subjects, quality, _ = people(count)
-    calibration = Calibration(comparisons, ThresholdRule(threshold=-1))
-    areas = bootstrap_paucs({"q": quality.round(1)}, calibration, subjects, 3)["q"]
+    population = Population(count)
+    quality = population.quality.round(1)
+    is_error = population.comparisons.scores < -1
+    calibration = Calibration(population.comparisons, ThresholdRule(threshold=-1))
+    areas = bootstrap_paucs({"q": quality}, calibration, population.subjects, replicates=3)["q"]
     for area, drawn in zip(areas, bootstrap_weights(count, 3), strict=True):
-        rows = np.repeat(np.arange(4 * count), drawn[subjects])
-        curve = error_versus_reject(
-            quality=quality.round(1)[rows], errors=comparisons.scores[rows] < -1
-        )
+        rows = np.repeat(np.arange(4 * count), drawn[population.subjects])
+        curve = error_versus_reject(quality=quality[rows], errors=is_error[rows])
         assert area == pytest.approx([curve.normalised_pauc(limit) for limit in LIMITS])
 
 
 def test_the_ranking_says_which_differences_are_real():
-    comparisons, subjects, quality, random = people(400)
+    population = Population(400)
     qualities = {
-        "useless": random.normal(size=1600),
-        "true": quality,
-        "twin": quality + random.normal(0, 0.01, 1600),
+        "useless": population.random.normal(size=1600),
+        "true": population.quality,
+        "twin": population.quality + population.random.normal(0, 0.01, 1600),
     }
-    ranking = rank_algorithms(
-        qualities, Calibration(comparisons, ThresholdRule()), subjects, "min", replicates=200
-    )
+    calibration = Calibration(population.comparisons, ThresholdRule())
+    ranking = rank_algorithms(qualities, calibration, population.subjects, "min", replicates=200)
     assert list(ranking.algorithms)[-1] == "useless"
     assert ranking.algorithms["true"].beats == ["useless"]
     assert ranking.starting_error == pytest.approx(0.05)

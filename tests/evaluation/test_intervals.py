@@ -37,7 +37,8 @@ def test_wilson(count, share):
 @settings(max_examples=30)
 @given(trials, st.integers(0, 20), st.sampled_from(RULES))
 def test_fnmr(rows, strangers, rule):
-    scores, people = np.array([*rows, *((n % 4, n % 15) for n in range(strangers + 1))]).T
+    non_mated = [(number % 4, number % 15) for number in range(strangers + 1)]
+    scores, people = np.array(rows + non_mated).T
     images = np.arange(len(scores))
     comparisons = Comparisons(scores * 1.0, images < len(rows), images, images)
     calibration = Calibration(comparisons, rule)

@@ -12,6 +12,10 @@ import polars as pl
 import pytest
 from support import FIXTURES, PORTRAITS, read_rows
 
+from qualitylib.core.locations import location
+from qualitylib.io.matrices import save_matrix
+from qualitylib.io.scores import ScoreSource, read_scores
+
 HEADER = "reference,probe,score,mated\n"
 PAIRS = HEADER + "a,b,0.9,1\na,c,0.1,0\n"
 
@@ -82,7 +86,8 @@ def test_bobs_placeholders_in_an_archive(facequal, layout):
 def test_openbrs_failures_and_sigset(facequal, kind):
     scores = np.array([[9, 8, 1, 0], [8, 9, 2, 0], [1, 2, 9, 0], [0, 0, 0, 0]], "<f4")
     scores = scores if kind == "S2" else 9 - scores
-    scores[3] = scores[:, 3] = np.finfo(np.float32).min
+    scores[3] = np.finfo(np.float32).min
+    scores[:, 3] = np.finfo(np.float32).min
     header = f"{kind}\nlist.xml\nlist.xml\nMF 4 4 ".encode() + struct.pack("<I", 0x12345678)
     Path("m.mtx").write_bytes(header + b"\n" + scores.tobytes())
     signatures = "".join(
@@ -94,6 +99,43 @@ def test_openbrs_failures_and_sigset(facequal, kind):
     result = matcher(facequal, "m.mtx", "--fmr", 0)
     assert (result["failed"], result["fte"], result["fnmr"]) == (6, 0.25, 0.5)
     assert matcher(facequal, "m.mtx", "--fmr", 0, "--queries", "list.xml") == result
+
+
+def test_our_matrix_transposed(tmp_path):
+    names = {
+        "queries": ["a", "b"],
+        "query_subjects": ["al", "bo"],
+        "query_captures": ["1", "2"],
+        "targets": ["c", "d", "copy of a"],
+        "target_subjects": ["al", "bo", "al"],
+        "target_captures": ["3", "4", "1"],
+    }
+    save_matrix(tmp_path / "m.npz", np.array([[8.0, 1, 9], [2, 7, 3]]), names)
+    read = read_scores(tmp_path / "m.npz", ScoreSource(transpose=True))
+    (block,) = read.scores.blocks()
+    assert read.ignored == 1
+    assert block.scores.tolist() == [8, 2, 1, 7, 3]
+    assert block.scores[block.mated].tolist() == [8, 7]
+    assert read.paths.gather(block.probe).to_list() == ["c", "c", "d", "d", "copy of a"]
+
+
+def test_a_matrix_at_a_url():
+    pytest.importorskip("upath")
+    place = location("memory://scores/m.npy")
+    with place.open("wb") as file:
+        np.save(file, np.array([[9.0, 8], [7, 9]]))
+    subjects = pl.DataFrame({"subject": ["al", "al"]})
+    (block,) = read_scores(str(place), ScoreSource(queries=subjects)).scores.blocks()
+    assert block.scores[block.mated].tolist() == [8, 7]
+
+
+def test_scores_as_numpy_and_pandas_write_them(facequal):
+    np.savetxt("bob.txt", [[1, 0.9], [-1, 0.1], [-1, 0.2]])
+    result = matcher(facequal, "bob.txt")
+    assert (result["mated"], result["non_mated"], result["auc"]) == (1, 2, 1)
+    Path("mated.csv").write_text(",score\n0,0.9\n")
+    Path("others.csv").write_text("score\n0.1\n0.2\n")
+    assert matcher(facequal, "mated.csv", "--non-mated", "others.csv") == result
 
 
 def test_kaggles_copy_of_lfws_pairs(facequal):

@@ -11,6 +11,8 @@ from hypothesis import strategies as st
 
 from qualitylib import InputError
 from qualitylib.core.files import replacing
+from qualitylib.io.pairs import pair_images, read_pairs
+from qualitylib.io.qualities import read_qualities
 from qualitylib.io.reading import read_table
 
 CLEAN = "path,score\nJosé/a b.jpg,0.5\nc.jpg,-1.25\nd.jpg,\n"
@@ -53,6 +55,7 @@ def test_tables_as_people_save_them(tmp_path, content):
         ("Title\npath,score\na,1\n\nb,high\n", r"table.csv, line 5: score 'high' is not a number"),
         ('path,score\na,"1,234"\n', "line 2: score '1,234' may hold a decimal comma"),
         ("path;score\na;1.234,5\n", "line 2: .* thousands mark"),
+        ("path;score;other\na;1.200;0,5\n", "line 2: score '1.200' may hold a decimal point"),
         ("path,score\na,0,5\n", "line 2: more cells than the header"),
         ("path,score,Score\n", "two columns are called"),
         ("a,b\n1,2\n", "no header line with a column 'path'"),
@@ -62,6 +65,35 @@ def test_tables_as_people_save_them(tmp_path, content):
 def test_unclear_tables_are_refused(tmp_path, content, message):
     with pytest.raises(InputError, match=message):
         table(tmp_path, content).numbers("score")
+
+
+def test_numbers_that_have_one_reading(tmp_path):
+    assert table(tmp_path, "path;score\na;1\u00a0910,5\n").numbers("score").tolist() == [1910.5]
+    assert table(tmp_path, "path;score;other\na;1.200;0.5\n").numbers("score").tolist() == [1.2]
+
+
+def test_flags_as_numpy_writes_them(tmp_path):
+    read = table(tmp_path, "path,mated,count\na,1.00e+00,1\nb,0E+00,2\nc,nan,0\n")
+    np.testing.assert_equal(read.flags("mated"), [1, 0, np.nan])
+    with pytest.raises(InputError, match="line 3: count '2' is neither 1 nor 0"):
+        read.flags("count")
+
+
+def test_ids_as_pandas_writes_them(tmp_path):
+    read = table(tmp_path, "path,subject,site,level\na,7.0,8.0,1.0\nb,8.0,,2.0\n")
+    assert read.labels("subject").to_list() == ["7", "8"]
+    assert read.labels("site").to_list() == ["8", ""]
+    assert read.labels("level").to_list() == ["1.0", "2.0"]
+
+
+def test_rows_that_are_no_images_are_refused(tmp_path):
+    path = tmp_path / "table.csv"
+    path.write_text("path,score\na.jpg,1\nb.jpg,2\nTotal,3\n")
+    with pytest.raises(InputError, match="line 4: path 'Total' looks like a closing line"):
+        read_qualities(path)
+    path.write_text("reference,probe\na.jpg,b.jpg\nc.jpg,\n")
+    with pytest.raises(InputError, match="line 3: probe '' is empty"):
+        pair_images(read_pairs(path))
 
 
 def test_replacing_a_file_loses_nothing(tmp_path):
