@@ -1,13 +1,12 @@
 """Send a report where the options say: terminal or JSON, a page, a plot file."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from facequal import options
 from facequal.terminal import note, safe, show_table
-from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
     from qualitylib.reports.document import Report
@@ -23,39 +22,54 @@ class Destinations:
 
     def __post_init__(self) -> None:
         from qualitylib.core.files import check_target
+        from qualitylib.reports.document import PAGE_SUFFIXES, check_suffix
         from qualitylib.reports.plots import PLOT_SUFFIXES
 
-        for target, suffixes in ((self.page, (".html", ".htm")), (self.plot, PLOT_SUFFIXES)):
-            if target is not None:
-                if target.suffix.lower() not in suffixes:
-                    raise InputError(f"{target} must end in {' or '.join(suffixes)}")
-                check_target(target)
+        if self.page is not None:
+            check_suffix(self.page, PAGE_SUFFIXES)
+            check_target(self.page)
+        if self.plot is not None:
+            check_suffix(self.plot, PLOT_SUFFIXES)
+            check_target(self.plot)
 
     def send(self, report: "Report") -> None:
-        from qualitylib.reports.html import page
+        """Write the files that were asked for, and print the report or its JSON."""
         from qualitylib.reports.plots import render
 
         # Files first, since a closed pipe ends the command.
         if self.page:
-            save(self.page, page(report).encode(), private=True)
+            report.save(self.page)
+            note(f"Wrote {self.page}.")
         if self.plot:
             save(self.plot, render(report.plots, self.plot.suffix[1:].lower()))
         if self.as_json:
             print_json(report.data)
         else:
-            print("\n".join(map(safe, report.conclusions)))
-            for grid in (grid for grid in report.grids if not grid.detail):
-                print(f"\n{safe(grid.title)}")
-                show_table(grid.header, grid.rows, right=range(1, len(grid.header)))
+            _print_text(report)
+
+
+def _print_text(report: "Report") -> None:
+    for conclusion in report.conclusions:
+        print(safe(conclusion))
+    for grid in report.grids:
+        if not grid.detail:
+            print(f"\n{safe(grid.title)}")
+            show_table(grid.header, grid.rows, right=range(1, len(grid.header)))
 
 
 def print_json(data: Any) -> None:
-    from qualitylib.reports.document import plain_data
+    """Print one line of JSON, with null for NaN and infinity."""
+    from qualitylib.core.plain import json_ready
 
-    print(json.dumps(plain_data(data), ensure_ascii=False, allow_nan=False))
+    if is_dataclass(data):
+        from qualitylib.reports.document import plain_data
+
+        data = plain_data(data)
+    print(json.dumps(json_ready(data), ensure_ascii=False, allow_nan=False))
 
 
 def save(target: Path, content: bytes, *, private: bool = False) -> None:
+    """Write a file in one step, and say so."""
     from qualitylib.core.files import replacing
 
     with replacing(target, private=private) as scratch:

@@ -1,5 +1,6 @@
 """The options of every command that reads comparison scores."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from facequal.terminal import note
 
 if TYPE_CHECKING:
     from qualitylib.evaluation.thresholds import ThresholdRule
-    from qualitylib.io.scores import ScoreFile
+    from qualitylib.io.scores import ScoreFile, ScoreSource
 
 Scores = Annotated[
     Path, Argument(metavar="SCORES", help="A comparison table, a score file or a matrix.")
@@ -24,6 +25,8 @@ def _file(text: str) -> Any:
 
 @dataclass(frozen=True)
 class Operating:
+    """The options that set the threshold."""
+
     threshold: Annotated[float | None, Option(metavar="T", help="A fixed threshold.")] = None
     fmr: Annotated[
         float | None,
@@ -43,6 +46,8 @@ class Operating:
 
 @dataclass(frozen=True)
 class Reading:
+    """The options that say how to read a file of scores."""
+
     distance: Annotated[bool, Option("--distance", help="Lower scores are more alike.")] = False
     key: options.Key = "path"
     non_mated: Annotated[Path | None, _file("Non-mated scores, if SCORES lists the mated.")] = None
@@ -63,10 +68,22 @@ class Reading:
         ),
     ] = None
 
-    def read(self, path: Path, *, labelled: bool = True) -> "ScoreFile":
-        from qualitylib.io.scores import ScoreSource, read_scores
+    @property
+    def source(self) -> "ScoreSource":
+        from qualitylib.io.scores import ScoreSource
 
-        file = read_scores(path, ScoreSource(**vars(self)), labelled=labelled)
-        for text in file.notes:
-            note(f"{path}: {text}")
+        return ScoreSource(**vars(self))
+
+    def read(self, path: Path, *, labelled: bool = True) -> "ScoreFile":
+        """Read the scores, and show what was odd in them."""
+        from qualitylib.io.scores import read_scores
+
+        file = read_scores(path, self.source, labelled=labelled)
+        show_notes(path, file.notes)
         return file
+
+
+def show_notes(path: Path, notes: Iterable[str]) -> None:
+    """Say on standard error what was odd in a file of scores."""
+    for text in notes:
+        note(f"{path}: {text}")

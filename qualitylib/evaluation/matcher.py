@@ -1,25 +1,48 @@
 """A matcher's verification accuracy from its scores."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Direction
 from qualitylib.core.errors import InputError
+from qualitylib.core.plain import json_ready
 from qualitylib.evaluation.comparisons import Comparisons, Scores
 from qualitylib.evaluation.rates import DetCurve, OperatingPoint, Verification
 from qualitylib.evaluation.statistics import Interval, bootstrap_weights, rate_interval
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule, threshold_at_error
 
-_TABLE_FMRS = (0.1, 0.01, 0.001, 0.0001, 0.00001, 0.000001)
+_USUAL_FMRS = (0.1, 0.01, 0.001, 0.0001, 0.00001, 0.000001)
+_SAMPLE_SIZE = 200_000
 
 
 @dataclass(frozen=True, eq=False)
 class MatcherAccuracy:
-    """Rates at one threshold, and over all. What needs non-mated scores is NaN without them."""
+    """Rates at one threshold, and over all. What needs non-mated scores is NaN without them.
 
-    rule: ThresholdRule = field(repr=False)
+    Thresholds and samples are in the matcher's own direction.
+
+    Attributes:
+        rule: How the threshold was chosen.
+        threshold: A similarity matches at or above it, and a distance at or below.
+        fmr: The false match rate there.
+        fnmr: The false non-match rate there.
+        eer: The equal error rate, as FVC2000 defines it.
+        eer_threshold: Where it is reached.
+        auc: P(mated is more alike than non-mated) + P(equal) / 2.
+        mated: The number of mated comparisons.
+        non_mated: The number of non-mated ones.
+        failed: The number of either kind that have no score. They count as non-matches.
+        fnmr_at_fmr: The point at each usual FMR that the data resolve, keyed like "0.001".
+        curve: The detection error trade-off.
+        mated_sample: The finite mated scores, or a fair sample of them.
+        non_mated_sample: The same of the non-mated scores.
+    """
+
+    rule: ThresholdRule
     threshold: float
     fmr: float
     fnmr: float
@@ -30,58 +53,111 @@ class MatcherAccuracy:
     non_mated: int
     failed: int
     fnmr_at_fmr: dict[str, OperatingPoint]
-    curve: DetCurve | None = field(repr=False)
-    samples: tuple[Array, Array] = field(repr=False)  # of mated and non-mated scores
+    curve: DetCurve | None
+    mated_sample: Array
+    non_mated_sample: Array
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON, without the curve and the samples."""
+        figures = {
+            "threshold": self.threshold,
+            "fmr": self.fmr,
+            "fnmr": self.fnmr,
+            "eer": self.eer,
+            "eer_threshold": self.eer_threshold,
+            "auc": self.auc,
+            "mated": self.mated,
+            "non_mated": self.non_mated,
+            "failed": self.failed,
+            "fnmr_at_fmr": {fmr: _point_dict(point) for fmr, point in self.fnmr_at_fmr.items()},
+        }
+        return dict(json_ready(figures))
+
+
+def _point_dict(point: OperatingPoint) -> dict[str, Any]:
+    return {
+        "threshold": point.threshold,
+        "fmr": point.fmr,
+        "fnmr": point.fnmr,
+        "false_matches": point.false_matches,
+        "false_non_matches": point.false_non_matches,
+    }
 
 
 def matcher_accuracy(
-    blocks: Iterable[Comparisons], rule: ThresholdRule, sign: float = 1.0
+    blocks: Iterable[Comparisons],
+    rule: ThresholdRule,
+    direction: Direction = Direction.SIMILARITY,
 ) -> MatcherAccuracy:
-    """`sign` is −1 if the similarities were distances, in which thresholds are then given."""
-    parts = [(block.scores[block.mated], block.scores[~block.mated]) for block in blocks]
-    mated, non_mated = map(np.concatenate, zip(*parts, strict=True))
-    del parts
+    """Measure verification rates.
+
+    Args:
+        blocks: The comparisons, as similarities.
+        rule: How to choose the threshold. A fixed one is in the matcher's own direction.
+        direction: What the matcher gave before its scores were turned into similarities.
+
+    Raises:
+        InputError: No comparison is mated, or the scores cannot resolve the rule's FMR.
+    """
+    mated, non_mated = _mated_and_non_mated(blocks)
     if not len(mated):
         raise InputError("there are no mated comparisons")
-    rule, count = rule.settled(len(non_mated)), len(non_mated)
-    failed = int((mated == -np.inf).sum() + (non_mated == -np.inf).sum())
-    samples = sign * _sample(mated), sign * _sample(non_mated)
-    if sign < 0:
-        mated, non_mated = -mated, np.negative(non_mated, out=non_mated)
-    rates = Verification(mated=mated, non_mated=non_mated if count else [np.nan], distance=sign < 0)
-    if rule.fmr is not None:
-        at = rates.at_fmr(rule.fmr)
-    elif rule.starting_error is not None:
-        at = rates.at_threshold(sign * threshold_at_error(rates.mated, rule.starting_error))
-    else:
-        at = rates.at_threshold(rule.threshold or 0.0)
-    fmr, eer, auc = (at.fmr, rates.eer.rate, rates.auc) if count else (np.nan,) * 3
-    usual = {f"{each:g}": rates.at_fmr(each) for each in _TABLE_FMRS if each * count >= 1}
-    curve = rates.det() if count else None
+    count = len(non_mated)
+    rule = rule.settled(count)
+    failed = int(np.sum(mated == -np.inf) + np.sum(non_mated == -np.inf))
+
+    is_distance = direction is Direction.DISTANCE
+    if is_distance:
+        np.negative(mated, out=mated)
+        np.negative(non_mated, out=non_mated)
+    # One failed comparison stands in for absent non-mated ones, so that the FNMR can be had.
+    rates = Verification(
+        mated=mated, non_mated=non_mated if count else [np.nan], distance=is_distance
+    )
+    point = _operating_point(rates, rule, direction)
+    resolved_fmrs = [fmr for fmr in _USUAL_FMRS if fmr * count >= 1]
     return MatcherAccuracy(
         rule=rule,
-        threshold=at.threshold,
-        fmr=fmr,
-        fnmr=at.fnmr,
-        eer=eer,
+        threshold=point.threshold,
+        fmr=point.fmr if count else np.nan,
+        fnmr=point.fnmr,
+        eer=rates.eer.rate if count else np.nan,
         eer_threshold=rates.eer.threshold if count else np.nan,
-        auc=auc,
+        auc=rates.auc if count else np.nan,
         mated=len(mated),
         non_mated=count,
         failed=failed,
-        fnmr_at_fmr=usual,
-        curve=curve,
-        samples=samples,
+        fnmr_at_fmr={f"{fmr:g}": rates.at_fmr(fmr) for fmr in resolved_fmrs},
+        curve=rates.det() if count else None,
+        mated_sample=_sample(mated),
+        non_mated_sample=_sample(non_mated),
     )
+
+
+def _mated_and_non_mated(blocks: Iterable[Comparisons]) -> tuple[Array, Array]:
+    mated = []
+    non_mated = []
+    for block in blocks:
+        mated.append(block.scores[block.mated])
+        non_mated.append(block.scores[~block.mated])
+    return np.concatenate(mated), np.concatenate(non_mated)
+
+
+def _operating_point(
+    rates: Verification, rule: ThresholdRule, direction: Direction
+) -> OperatingPoint:
+    if rule.fmr is not None:
+        return rates.at_fmr(rule.fmr)
+    if rule.starting_error is not None:
+        similarity = threshold_at_error(rates.mated, rule.starting_error)
+        return rates.at_threshold(direction.sign * similarity)
+    return rates.at_threshold(rule.threshold or 0.0)
 
 
 def _sample(scores: Array) -> Array:
-    some = (
-        scores[np.random.default_rng(0).integers(len(scores), size=200_000)]
-        if len(scores) > 200_000
-        else scores
-    )
-    return np.asarray(some[np.isfinite(some)])
+    if len(scores) > _SAMPLE_SIZE:
+        scores = scores[np.random.default_rng(0).integers(len(scores), size=_SAMPLE_SIZE)]
+    return np.asarray(scores[np.isfinite(scores)])
 
 
 def fnmr_interval(calibration: Calibration, subjects: Array) -> Interval:
@@ -105,12 +181,26 @@ def fnmr_interval(calibration: Calibration, subjects: Array) -> Interval:
     return rate_interval(fnmr, replicates, trials=len(mated), groups=people)
 
 
-def failure_to_enrol(scores: Scores, images: int) -> tuple[int, int]:
-    """Images none of whose comparisons has a score, and images that take part."""
-    present, scored = np.zeros((2, images), bool)
+@dataclass(frozen=True)
+class Enrolment:
+    """Of the `images` that take part in comparisons, `failed` have no score in any."""
+
+    images: int
+    failed: int
+
+    @property
+    def fte(self) -> float:
+        """The failure-to-enrol rate."""
+        return self.failed / self.images
+
+
+def count_enrolment(scores: Scores, image_count: int) -> Enrolment:
+    """Count the failures to enrol among images that are numbered below `image_count`."""
+    compared = np.zeros(image_count, bool)
+    scored = np.zeros(image_count, bool)
     for block in scores.blocks():
         completed = block.scores > -np.inf
         for side in (block.reference, block.probe):
-            present[side] = True
+            compared[side] = True
             scored[side[completed]] = True
-    return int((present & ~scored).sum()), int(present.sum())
+    return Enrolment(images=int(compared.sum()), failed=int(np.sum(compared & ~scored)))

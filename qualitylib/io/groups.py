@@ -1,109 +1,88 @@
-"""A table of values or verdicts, joined to the groups of its images."""
+"""Read the group of each image of a table, and a table's verdicts and reasons."""
 
-import math
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 
-from qualitylib.core.arrays import Array, goodness
-from qualitylib.core.enums import Reason
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Verdict
 from qualitylib.core.errors import InputError
-from qualitylib.evaluation.fairness import worst_share
-from qualitylib.io.algorithms import declared_best, default_columns
 from qualitylib.io.columns import SUBJECT_COLUMNS
 from qualitylib.io.joining import Key, join, places_in
-from qualitylib.io.qualities import read_image_table, read_qualities
+from qualitylib.io.qualities import read_image_table
 from qualitylib.io.reading import Table
+from qualitylib.io.sources import TableSource
 
 # "NA", "None" and "Nan" are names: of a region, of no glasses, of a person.
 _NO_GROUP = ["", "n/a", "#n/a"]
 
 
 @dataclass(frozen=True, eq=False)
-class Grouped:
-    """By image. Each of the `values` has a rejection of the same name."""
+class GroupLabels:
+    """The groups of some images.
 
+    Attributes:
+        labelled: For every image, whether it has a group.
+        groups: The group of each labelled image.
+        subjects: The person in each labelled image; None unless every row names one.
+    """
+
+    labelled: Array
     groups: Array
     subjects: Array | None
-    values: Mapping[str, Array]
-    rejections: Mapping[str, Array]
-    unlabelled: int
 
 
-def read_grouped(
-    path: Path,
-    labels: Path,
-    by: str,
-    key: Key,
-    columns: Sequence[str],
-    share: float,
-    below: float | None,
-    reasons: Sequence[str],
-) -> Grouped:
-    """Values that are worse than `below` are rejected, or else their worst `share` is.
+def read_groups(
+    labels: TableSource, by: str, paths: pl.Series, origin: Path, key: Key
+) -> GroupLabels:
+    """Look up images' groups. Spellings that differ only in letter case are one group.
 
-    A table of verdicts is judged on them, unless `columns` are named.
+    Args:
+        labels: A table of paths and groups.
+        by: Its column of groups.
+        paths: The images.
+        origin: The table that they come from, for messages.
+        key: How paths are joined.
+
+    Raises:
+        InputError: No image has a group.
     """
-    (table, paths), (described, held) = read_image_table(path), read_image_table(labels)
-    rows = join(paths, held, key, (path, labels))
-    names = described.labels(described.require(by))
-    folded = names.str.to_lowercase()  # "black" and "Black" are one group
-    spellings = names.to_numpy()[places_in(folded, folded)]
-    groups = np.where(
-        (rows >= 0) & ~folded.is_in(_NO_GROUP).to_numpy()[rows],
-        spellings[rows],
-        "",
-    )
-    if not (groups != "").any():
-        raise InputError(f"no image of {path} has a group in the column {by!r} of {labels}")
-    kept, subject = groups != "", described.find(*SUBJECT_COLUMNS)
+    table, described = read_image_table(labels)
+    rows = join(paths, described, key, (origin, table.path))
+    names = table.labels(table.require(by))
+    folded = names.str.to_lowercase()
+    first_spellings = names.to_numpy()[places_in(folded, folded)]
+    has_group = ~folded.is_in(_NO_GROUP).to_numpy()
+    labelled = (rows >= 0) & has_group[rows]
+    if not labelled.any():
+        raise InputError(f"no image of {origin} has a group in the column {by!r} of {table.path}")
+
+    rows = rows[labelled]
     subjects = None
-    if subject and (described.text(subject) != "").all():
-        subjects = described.labels(subject).to_numpy()[rows[kept]]
-    if table.find("verdict") and not columns:
-        return Grouped(
-            groups[kept],
-            subjects,
-            {},
-            _from_verdicts(table.filter(kept), reasons),
-            int((~kept).sum()),
-        )
-    if reasons:
-        raise InputError("--reasons needs a table of verdicts, and no --columns")
-    qualities, values, rejections = read_qualities(path), {}, {}
-    for name in map(qualities.require, columns) if columns else default_columns(qualities):
-        header, best = qualities.headers[name], declared_best(qualities, name)
-        values[header] = own = qualities.values[name][kept]
-        best = math.inf if best is None else best
-        quality = goodness(own, best)
-        rejections[header] = (
-            worst_share(quality, share)
-            if below is None
-            else ~(quality >= goodness(np.array(below), best))
-        )
-    return Grouped(groups[kept], subjects, values, rejections, int((~kept).sum()))
+    subject_column = table.find(*SUBJECT_COLUMNS)
+    if subject_column and (table.text(subject_column) != "").all():
+        subjects = table.labels(subject_column).to_numpy()[rows]
+    return GroupLabels(labelled, first_spellings[rows], subjects)
 
 
-def _from_verdicts(table: Table, together: Sequence[str]) -> dict[str, Array]:
+def verdict_rows(table: Table) -> dict[Verdict, Array]:
+    """For each verdict, which rows hold it.
+
+    Raises:
+        InputError: A row holds anything else.
+    """
     column = table.require("verdict")
-    verdicts = table.text(column).str.to_lowercase()
-    table.refuse(
-        ~verdicts.is_in(["accept", "review", "reject"]), column, "is not accept, review or reject"
-    )
-    rules = {"reject": verdicts == "reject", "not accepted": verdicts != "accept"}
-    if together or table.find("reasons"):
-        listed = table.text(table.require("reasons")).str.extract_all(r"\w+")
-        found = listed.explode().drop_nulls().unique().sort()
-        if unknown := set(together) - {*Reason, *found}:
-            raise InputError(
-                f"no reason is called {unknown.pop()!r}; there are {', '.join(Reason)}"
-            )
-        if together:
-            rules = {
-                " or ".join(together): listed.list.set_intersection(list(together)).list.len() > 0
-            }
-        else:
-            rules |= {reason: listed.list.contains(reason) for reason in found}
-    return {name: hits.to_numpy() for name, hits in rules.items()}
+    cells = table.text(column).str.to_lowercase()
+    rows = {verdict: (cells == verdict.value).to_numpy() for verdict in Verdict}
+    known = np.any(list(rows.values()), axis=0)
+    table.refuse(np.asarray(~known), column, "is not accept, review or reject")
+    return rows
+
+
+def reason_rows(table: Table) -> dict[str, Array]:
+    """For each reason that occurs, in alphabetical order, which rows list it."""
+    listed = table.text(table.require("reasons")).str.extract_all(r"\w+")
+    reasons = listed.explode().drop_nulls().unique().sort()
+    return {reason: listed.list.contains(reason).to_numpy() for reason in reasons}

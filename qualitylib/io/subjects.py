@@ -1,130 +1,109 @@
-"""The table of twins, and a score file's comparisons classed by it."""
+"""Read the table that says who is in each image, and whose twin they are."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.errors import InputError
-from qualitylib.evaluation.comparisons import joined
-from qualitylib.evaluation.statistics import codes
-from qualitylib.evaluation.twins import (
-    TWIN_KINDS,
-    VIEWS,
-    Contradiction,
-    Person,
-    TwinSet,
-    pair_twins,
-)
 from qualitylib.io.columns import SUBJECT_COLUMNS
 from qualitylib.io.qualities import read_image_table
 from qualitylib.io.reading import Table
-from qualitylib.io.scores import ScoreFile
+from qualitylib.io.sources import TableSource
 
 _UNKNOWN = ["", "unknown", "na", "n/a", "none", "-", "?"]
-_ZYGOSITIES = dict.fromkeys(["identical", "monozygotic", "mz"], "identical")
-_ZYGOSITIES |= dict.fromkeys(["fraternal", "dizygotic", "dz"], "fraternal")
+_ZYGOSITIES = {
+    "identical": "identical",
+    "monozygotic": "identical",
+    "mz": "identical",
+    "fraternal": "fraternal",
+    "dizygotic": "fraternal",
+    "dz": "fraternal",
+}
 _SEXES = {"m": "male", "man": "male", "f": "female", "w": "female", "woman": "female"}
-_VIEW_WORDS = {r"front": 0, r"quarter|3/4|half": 45, r"profile|side": 90}
+# Later patterns win, so that "half profile" is 45 degrees.
+_VIEW_WORDS = {r"profile|side": 90, r"quarter|3/4|half": 45, r"front": 0}
+_DEGREES = r"^\D*(\d+(?:\.\d+)?)\s*(?:°|deg\w*)?$"
 
 
 @dataclass(frozen=True, eq=False)
-class Subjects:
-    """By row of the table. `kinds` is −1 for someone with no twin here."""
+class SubjectTable:
+    """A table of subjects, with a row for each image.
+
+    Attributes:
+        path: The table, for messages.
+        paths: Each row's image.
+        subjects: Each row's person.
+        ages: Each row's age in years; NaN if unknown.
+        views: Each row's angle from frontal in degrees; NaN if unknown.
+        stated: For each person, the distinct values that their rows give for `twin`, `zygosity`
+            (identical or fraternal) and `sex`.
+    """
 
     path: Path
     paths: pl.Series
-    people: Array
-    families: Array
-    kinds: Array
+    subjects: list[str]
     ages: Array
     views: Array
-    excluded: Array
-    contradictions: list[Contradiction]
-
-    def classify(self, file: ScoreFile, yaws: Array | None) -> TwinSet:
-        """Measured `yaws`, by image of the file, stand in for missing views."""
-        if file.has_mate is not None:
-            raise InputError(
-                f"{file.path} holds only each query's best candidates, which would bias this"
-            )
-        rows = file.rows_in(self.paths, self.path)
-        kept, people = ~self.excluded[rows], self.people[rows]
-        pairs = joined(file.scores.among(kept, kept).blocks())
-        pairs = replace(pairs, mated=people[pairs.reference] == people[pairs.probe])
-        views = self.views[rows]
-        if yaws is not None:
-            views = np.where(np.isnan(views), _nearest_view(yaws), views)
-        return TwinSet(pairs, self.families[rows], self.kinds[rows], self.ages[rows], views)
+    stated: dict[str, dict[str, list[str]]]
 
 
-def _nearest_view(degrees: Array) -> Array:
-    return np.asarray(np.minimum(np.rint(abs(degrees) / 45) * 45, VIEWS[-1]))
+def read_subjects(source: TableSource) -> SubjectTable:
+    """Read `path`, `subject`, `twin` and perhaps `zygosity`, `sex`, `age` and `view`.
+
+    Raises:
+        InputError: A subject is missing, or a zygosity or view is not understood.
+    """
+    table, paths = read_image_table(source)
+    subject_column = table.require(*SUBJECT_COLUMNS)
+    subjects = table.labels(subject_column)
+    table.refuse(subjects == "", subject_column, "is empty")
+    age_column = table.find("age")
+    return SubjectTable(
+        path=table.path,
+        paths=paths,
+        subjects=subjects.to_list(),
+        stated=_stated_by_person(table, subjects),
+        ages=table.numbers(age_column) if age_column else np.full(len(table), np.nan),
+        views=_views(table),
+    )
+
+
+def _stated_by_person(table: Table, subjects: pl.Series) -> dict[str, dict[str, list[str]]]:
+    columns = {
+        "twin": table.labels(table.require("twin")),
+        "zygosity": _zygosities(table),
+        "sex": _words(table, "sex", "gender").replace(_SEXES),
+    }
+    distinct_values = pl.all().filter(pl.all() != "").unique(maintain_order=True)
+    by_person = pl.DataFrame(columns).group_by(subjects.alias("name"), maintain_order=True)
+    stated = {}
+    for row in by_person.agg(distinct_values).iter_rows(named=True):
+        stated[row["name"]] = {column: row[column] for column in columns}
+    return stated
 
 
 def _words(table: Table, *names: str) -> pl.Series:
+    """A column in lower case; empty where unknown, or if there is no such column."""
     column = table.find(*names)
-    cells = table.text(column).str.to_lowercase() if column else pl.Series([""] * len(table))
-    return cells.replace(dict.fromkeys(_UNKNOWN, ""))
+    if column is None:
+        return pl.Series([""] * len(table))
+    return table.text(column).str.to_lowercase().replace(dict.fromkeys(_UNKNOWN, ""))
+
+
+def _zygosities(table: Table) -> pl.Series:
+    words = _words(table, "zygosity")
+    unclear = ~words.is_in(["", *_ZYGOSITIES])
+    table.refuse(unclear, table.find("zygosity") or "", "is neither identical nor fraternal")
+    return words.replace(_ZYGOSITIES)
 
 
 def _views(table: Table) -> Array:
     words = _words(table, "view")
-    degrees = (
-        words.str.extract(r"^\D*(\d+(?:\.\d+)?)\s*(?:°|deg\w*)?$")
-        .cast(pl.Float64)
-        .fill_null(np.nan)
-        .to_numpy()
-    )
-    for pattern, angle in reversed(_VIEW_WORDS.items()):
+    degrees = words.str.extract(_DEGREES).cast(pl.Float64).fill_null(np.nan).to_numpy()
+    for pattern, angle in _VIEW_WORDS.items():
         degrees = np.where(words.str.contains(pattern).to_numpy(), angle, degrees)
-    table.refuse(
-        np.isnan(degrees) & (words != "").to_numpy(),
-        table.find("view") or "",
-        "is not frontal, profile or degrees",
-    )
-    return _nearest_view(degrees)
-
-
-def read_subjects(path: Path) -> Subjects:
-    table, paths = read_image_table(path)
-    names = table.labels(table.require(*SUBJECT_COLUMNS))
-    twins = table.labels(table.require("twin"))
-    table.refuse(names == "", table.require(*SUBJECT_COLUMNS), "is empty")
-    zygosities = _words(table, "zygosity")
-    unclear = ~zygosities.is_in(["", *_ZYGOSITIES])
-    table.refuse(unclear, table.find("zygosity") or "", "is neither identical nor fraternal")
-    columns = {
-        "twin": twins,
-        "zygosity": zygosities.replace(_ZYGOSITIES),
-        "sex": _words(table, "sex", "gender").replace(_SEXES),
-    }
-    stated = (
-        pl.DataFrame(columns)
-        .group_by(names.alias("name"), maintain_order=True)
-        .agg(pl.all().filter(pl.all() != "").unique(maintain_order=True))
-    )
-    people, faults = {}, []
-    for name, *values in stated.iter_rows():
-        people[name] = Person(*(each[0] if each else "" for each in values))
-        faults += [
-            Contradiction((name,), f"{name} has more than one {column}: {', '.join(each)}")
-            for column, each in zip(columns, values, strict=True)
-            if len(each) > 1
-        ]
-    kinds, unpaired = pair_twins(people)
-    excluded = {name for fault in faults + unpaired for name in fault.subjects}
-    age = table.find("age")
-    return Subjects(
-        path=path,
-        paths=paths,
-        people=codes(names),
-        families=codes([min(name, people[name].twin) if name in kinds else name for name in names]),
-        kinds=np.array([TWIN_KINDS.index(kinds[name]) if name in kinds else -1 for name in names]),
-        ages=table.numbers(age) if age else np.full(len(table), np.nan),
-        views=_views(table),
-        excluded=names.is_in(excluded).to_numpy(),
-        contradictions=faults + unpaired,
-    )
+    unclear = np.isnan(degrees) & (words != "").to_numpy()
+    table.refuse(unclear, table.find("view") or "", "is not frontal, profile or degrees")
+    return degrees

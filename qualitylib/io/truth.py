@@ -1,19 +1,18 @@
-"""Pair each element's estimates with a table of ground truth."""
+"""Read each element's estimates beside their ground truth."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.errors import InputError
+from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.text import label
-from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
 from qualitylib.io.joining import Key, join
-from qualitylib.io.qualities import SCALAR, read_image_table, read_qualities
+from qualitylib.io.qualities import SCALAR, Qualities, read_image_table, read_qualities
 from qualitylib.io.reading import Table
+from qualitylib.io.sources import TableSource
 
 # Other names that the truth of an element goes by.
 _TRUTH_NAMES = {
@@ -26,79 +25,111 @@ _TRUTH_NAMES = {
     "ExpressionNeutrality": ("neutral",),
 }
 _YES_OR_NO = ["true", "false", "yes", "no"]
-# In these units, 0 and 1 are amounts like any other.
-_PHYSICAL_UNITS = ("pixels", "levels", "degrees", "stops", "mm", "metres", "count", "bits")
 
 
 @dataclass(frozen=True, eq=False)
-class Labelled:
-    """One element's estimates (NaN if missing) and truth, for the images that have a label."""
+class LabelledEstimates:
+    """One element on the images that have a true value for it.
+
+    Attributes:
+        name: The element.
+        estimates: Its native values; NaN where missing.
+        truth: The true values.
+        from_words: Whether the truth was written as words, which became 1 and 0.
+        subjects: Each image's person, if the table names them.
+        classes: Each image's class, if a column of classes was asked for.
+    """
 
     name: str
     estimates: Array
     truth: Array
+    from_words: bool
     subjects: Array | None
     classes: Array | None
-    is_presence: bool
 
 
-def read_labelled(
-    vectors: Path,
-    labels: Path,
-    key: Key,
-    mapping: Mapping[str, str],
-    by: str | None,
-    detected: Collection[str] = (),
-) -> tuple[list[Labelled], int]:
-    """Elements with their truth, and the number of labelled images that have no vector.
+@dataclass(frozen=True, eq=False)
+class GroundTruth:
+    """The elements that have truth, and the number of labelled images that have no vector."""
 
-    `mapping` gives an element's truth as COLUMN, -COLUMN (signs reversed) or COLUMN:A,B (present
-    where it holds one of those words). Without it, columns pair by name. A truth of 0 and 1 is
-    an amount for an element in a physical unit, unless it is among the `detected`.
+    elements: list[LabelledEstimates]
+    labels_without_vector: int
+
+
+@dataclass(frozen=True, eq=False)
+class _TruthColumn:
+    values: Array
+    from_words: bool
+
+
+def read_truth(
+    vectors: TableSource, labels: TableSource, key: Key, mapping: Mapping[str, str], by: str | None
+) -> GroundTruth:
+    """Join a table of quality vectors to a table of true values.
+
+    Args:
+        vectors: The estimates.
+        labels: The truth.
+        key: How paths are joined.
+        mapping: Each element's truth as COLUMN, -COLUMN (signs reversed) or COLUMN:A,B (1 where
+            it holds one of those words). If empty, columns pair by name.
+        by: A column of `labels` that holds classes.
+
+    Raises:
+        InputError: No element has a true value.
     """
-    qualities, (table, paths) = read_qualities(vectors), read_image_table(labels)
-    places = join(paths, qualities.paths, key, (labels, vectors))
-    table = table.filter(places >= 0)
-    if not mapping:
-        names = ((n, table.find(n, *_TRUTH_NAMES.get(n, ()))) for n in qualities.values)
-        mapping = {name: column for name, column in names if column}
-    if not mapping:
-        natives = [name for name in qualities.values if not name.endswith(SCALAR)] or ["Element"]
-        raise InputError(
-            f"no column of {labels} is named after one of {vectors}: "
-            f"pair them as in --map {natives[0]}={table.columns[-1]}"
+    qualities = read_qualities(vectors)
+    table, paths = read_image_table(labels)
+    rows = join(paths, qualities.paths, key, (table.path, qualities.table.path))
+    has_vector = rows >= 0
+    table = table.filter(has_vector)
+    subjects = _labels(table, table.find(*SUBJECT_COLUMNS))
+    classes = _labels(table, table.require(by) if by else None)
+
+    elements = []
+    for name, rule in (mapping or _pair_by_name(qualities, table)).items():
+        estimates = qualities.column(name)[rows[has_vector]]
+        truth = _read_column(table, rule)
+        known = ~np.isnan(truth.values)
+        if not known.any():
+            continue
+        labelled = LabelledEstimates(
+            name=qualities.require(name),
+            estimates=estimates[known],
+            truth=truth.values[known],
+            from_words=truth.from_words,
+            subjects=None if subjects is None else subjects[known],
+            classes=None if classes is None else classes[known],
         )
-    found = []
-    for name, rule in mapping.items():
-        estimates, truth = qualities.column(name)[places[places >= 0]], _truth(table, rule)
-        if (known := ~np.isnan(truth)).any():
-            columns = table.find(*SUBJECT_COLUMNS), by and table.require(by)
-            subjects, classes = (table.labels(c).to_numpy()[known] if c else None for c in columns)
-            own = qualities.find(name) or name
-            is_presence = set(np.unique(truth[known])) == {0, 1} and (
-                own in detected or _holds_words(table, rule) or not _is_amount(own)
-            )
-            found.append(
-                Labelled(own, estimates[known], truth[known], subjects, classes, is_presence)
-            )
-    if not found:
-        raise InputError(f"{labels} holds no truth for the images of {vectors}")
-    return found, int((places < 0).sum())
+        elements.append(labelled)
+    if not elements:
+        raise InputError(f"{table.path} holds no truth for the images of {qualities.table.path}")
+    return GroundTruth(elements, labels_without_vector=int(np.sum(~has_vector)))
 
 
-def _is_amount(name: str) -> bool:
-    if name in ELEMENTS:
-        return ELEMENTS[name].unit in _PHYSICAL_UNITS
-    return name.lower().endswith(("yaw", "pitch", "roll"))
+def _labels(table: Table, column: str | None) -> Array | None:
+    return table.labels(column).to_numpy() if column else None
 
 
-def _holds_words(table: Table, rule: str) -> bool:
-    name, _, words = rule.partition(":")
-    cells = table.text(table.require(name.removeprefix("-"))).str.to_lowercase()
-    return bool(words) or cells.is_in(_YES_OR_NO).any()
+def _pair_by_name(qualities: Qualities, table: Table) -> dict[str, str]:
+    mapping = {}
+    for name in qualities.values:
+        column = table.find(name, *_TRUTH_NAMES.get(name, ()))
+        if column:
+            mapping[name] = column
+    if not mapping:
+        natives = (name for name in qualities.values if not name.endswith(SCALAR))
+        example = next(natives, "Element")
+        raise InputError(
+            f"no column of {table.path} is named after one of {qualities.table.path}: "
+            "pair them with ",
+            Setting("map"),
+            f", as in {example}={table.columns[-1]}",
+        )
+    return mapping
 
 
-def _truth(table: Table, rule: str) -> Array:
+def _read_column(table: Table, rule: str) -> _TruthColumn:
     name, _, words = rule.partition(":")
     column = table.require(name.removeprefix("-"))
     cells = table.labels(column).str.to_lowercase()
@@ -106,10 +137,13 @@ def _truth(table: Table, rule: str) -> Array:
         present = cells.is_in([label(word) for word in words.lower().split(",")]).to_numpy()
         if not present.any():
             raise InputError(f"{table.path}: {column} never holds {words!r}")
-        return np.where((cells == "").to_numpy(), np.nan, present)
+        empty = (cells == "").to_numpy()
+        return _TruthColumn(np.where(empty, np.nan, present), from_words=True)
     if cells.is_in(_YES_OR_NO).any():
-        return table.flags(column)
+        return _TruthColumn(table.flags(column), from_words=True)
     try:
-        return table.numbers(column) * (-1 if name.startswith("-") else 1)
+        numbers = table.numbers(column)
     except InputError as error:
-        raise InputError(f"{error}; for words, use --map ELEMENT={column}:WORD") from error
+        hint = ("; for words, use ", Setting("map"), f" with ELEMENT={column}:WORD")
+        raise InputError(*error.args, *hint) from error
+    return _TruthColumn(-numbers if name.startswith("-") else numbers, from_words=False)

@@ -1,20 +1,29 @@
 """What every evaluation says, before it becomes terminal text, JSON, a page or a plot."""
 
 import dataclasses
+import html
 import math
-from collections.abc import Callable, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+from qualitylib.core.errors import InputError
+from qualitylib.core.files import replacing
+from qualitylib.core.locations import is_url, location
+from qualitylib.reports.html import page
+from qualitylib.reports.plots import Plot as Plot
+
+PAGE_SUFFIXES = (".html", ".htm")
+_FRAME_STYLE = "width: 100%; height: 44rem; border: 0; resize: vertical"
 
 
 @dataclass(frozen=True)
 class Grid:
-    """A table of text. Those that are `detail` stay off the terminal."""
+    """A table of text. One that is `detail` is on the page, and stays off the terminal."""
 
     title: str
     header: Sequence[str]
@@ -22,14 +31,19 @@ class Grid:
     detail: bool = False
 
 
-@dataclass(frozen=True)
-class Plot:
-    title: str
-    draw: Callable[["Axes"], None]
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Report:
+    """A result as sentences, plots and tables. A notebook shows it as the page that it saves.
+
+    Attributes:
+        title: The page's heading.
+        conclusions: What was found, most important first.
+        plots: The figures.
+        grids: The tables.
+        method: How the figures were obtained.
+        data: The result as JSON holds it.
+    """
+
     title: str
     conclusions: Sequence[str]
     plots: Sequence[Plot]
@@ -37,12 +51,47 @@ class Report:
     method: Sequence[str]
     data: Mapping[str, Any] = field(default_factory=dict)
 
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write one self-contained page, which only its owner may read.
+
+        A different file of that name is kept as NAME.~1~.
+
+        Raises:
+            InputError: The name does not end in .html or .htm, or its folder does not exist.
+        """
+        target = location(str(path)) if is_url(path) else Path(path)
+        check_suffix(target, PAGE_SUFFIXES)
+        with replacing(target, private=True) as scratch:
+            scratch.write_bytes(page(self).encode())
+
+    def __repr__(self) -> str:
+        return f"Report({self.title!r})"
+
+    def _repr_html_(self) -> str:
+        # A frame keeps the page's styles from spreading to the notebook.
+        title = html.escape(self.title)
+        content = html.escape(page(self))
+        return (
+            f'<iframe sandbox title="{title}" style="{_FRAME_STYLE}" srcdoc="{content}"></iframe>'
+        )
+
+
+def check_suffix(target: Path, suffixes: Sequence[str]) -> None:
+    """Refuse a file name that ends in none of these."""
+    if target.suffix.lower() not in suffixes:
+        raise InputError(f"{target} must end in {' or '.join(suffixes)}")
+
 
 def number(value: float | None, digits: int = 4) -> str:
     """`digits` significant digits, and a dash for no value."""
     if value is None or math.isnan(value):
         return "–"
     return np.format_float_positional(value + 0.0, digits, fractional=False, trim="-")
+
+
+def numbers(values: Iterable[float | None], digits: int = 4) -> list[str]:
+    """Each value as `number` writes it."""
+    return [number(value, digits) for value in values]
 
 
 def span(interval: Sequence[float] | None, digits: int = 3) -> str:

@@ -1,28 +1,18 @@
-"""The report of `facequal evaluate elements`."""
+"""Draw the evaluation of elements against ground truth."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.evaluation.elements import (
-    PENALTY_FACTORS,
-    CountAccuracy,
-    PresenceAccuracy,
-    ValueAccuracy,
-    count_accuracy,
-    presence_accuracy,
-    value_accuracy,
-)
-from qualitylib.io.truth import Labelled
-from qualitylib.reports.document import Grid, Plot, Report, number, span
+from qualitylib.evaluation.elements import CountAccuracy, PresenceAccuracy, ValueAccuracy
+from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
 from qualitylib.reports.plots import heat_map, thinned
+from qualitylib.workflows.evaluate_elements import ElementAccuracy, ElementsEvaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-Accuracy: TypeAlias = ValueAccuracy | CountAccuracy | PresenceAccuracy
 
 _METHOD = (
     "Errors are estimate minus truth. For angles they wrap at ±180°, and the penalty is the mean "
@@ -34,48 +24,31 @@ _METHOD = (
     "A missing estimate is an error for counts and detection. For values it is counted apart.",
     "Intervals are 95%, from 1,000 bootstrap draws of subjects, or of images if none are named.",
 )
+_TITLES = {ValueAccuracy: "Values", CountAccuracy: "Counts", PresenceAccuracy: "Detection"}
 
 
-def judge(
-    each: Labelled, threshold: float | None, beta: float, part: Any = slice(None)
-) -> Accuracy:
-    """Choose the metric from the element's name and the kind of its truth."""
-    name, estimates, truth = each.name.lower(), each.estimates[part], each.truth[part]
-    subjects = None if each.subjects is None else each.subjects[part]
-    if name in ("totalfacespresent", "face_count"):
-        return count_accuracy(estimates, truth, subjects=subjects)
-    factor = next((a for angle, a in PENALTY_FACTORS.items() if name.endswith(angle)), None)
-    if each.is_presence:
-        if threshold is None and name.endswith(("glassespresent", "neutrality")):
-            threshold = 0.5 if np.nanmax(abs(estimates), initial=0) <= 1 else None
-        return presence_accuracy(
-            estimates, truth, threshold=threshold, beta=beta, subjects=subjects
+def elements_report(result: ElementsEvaluation) -> Report:
+    """The report of `evaluate_elements`."""
+    conclusions = [f"{name}: {_sentence(each)}" for name, each in result.elements.items()]
+    if result.labels_without_vector:
+        conclusions.append(
+            f"{result.labels_without_vector} labelled images have no vector and are left out."
         )
-    return value_accuracy(estimates, truth, penalty_factor=factor, subjects=subjects)
-
-
-def elements_report(
-    labelled: Sequence[Labelled], unscored: int, thresholds: Mapping[str, float], beta: float
-) -> Report:
-    whole = {each.name: judge(each, thresholds.get(each.name), beta) for each in labelled}
-    classes: dict[str, dict[str, Accuracy]] = {}
-    for each in labelled:
-        threshold = getattr(whole[each.name], "threshold", None)
-        for name in () if each.classes is None else np.unique(each.classes):
-            result = judge(each, threshold, beta, each.classes == name)
-            classes.setdefault(name, {})[each.name] = result
-    results = whole | {f"{e} ({c})": r for c, part in classes.items() for e, r in part.items()}
-    conclusions = [f"{name}: {_sentence(result)}" for name, result in whole.items()]
-    if unscored:
-        conclusions.append(f"{unscored} labelled images have no vector and are left out.")
-    plots = [Plot(name, partial(_draw, result)) for name, result in whole.items()]
-    data = {"elements": whole, "classes": classes, "labels_without_vector": unscored}
+    tabulated = dict(result.elements)
+    for class_name, elements in result.classes.items():
+        for name, accuracy in elements.items():
+            tabulated[f"{name} ({class_name})"] = accuracy
     return Report(
-        "Elements against ground truth", conclusions, plots, [*_grids(results)], _METHOD, data
+        title="Elements against ground truth",
+        conclusions=conclusions,
+        plots=[Plot(name, partial(_draw, each)) for name, each in result.elements.items()],
+        grids=[*_metric_grids(tabulated), *_confusion_grids(tabulated)],
+        method=_METHOD,
+        data=result.to_dict(),
     )
 
 
-def _sentence(result: Accuracy) -> str:
+def _sentence(result: ElementAccuracy) -> str:
     backwards = False
     if isinstance(result, ValueAccuracy):
         text = f"mean absolute error {number(result.mae, 3)} ({span(result.mae_interval)})"
@@ -85,63 +58,70 @@ def _sentence(result: Accuracy) -> str:
     else:
         text = f"AUC {number(result.auc)} ({span(result.auc_interval)})"
         backwards = result.auc < 0.3
-    text += f" on {result.count} images" + f", {result.missing} not measured" * bool(result.missing)
-    return text + ". It runs against the truth: see --map for reversing signs" * backwards + "."
+    text += f" on {result.count} images"
+    if result.missing:
+        text += f", {result.missing} not measured"
+    if backwards:
+        text += ". It runs against the truth: mapping it to -COLUMN reverses the signs"
+    return text + "."
 
 
-def _grids(results: Mapping[str, Accuracy]) -> Iterator[Grid]:
-    layouts: dict[type, tuple[str, dict[str, str]]] = {
-        ValueAccuracy: (
-            "Values",
-            {
-                "MAE": "mae",
-                "RMS": "rms",
-                "Bias": "bias",
-                "Spearman": "spearman",
-                "Penalty": "penalty",
-            },
-        ),
-        CountAccuracy: ("Counts", {"Exactly right": "accuracy"}),
-        PresenceAccuracy: (
-            "Detection",
-            {
-                "AUC": "auc",
-                "Threshold": "threshold",
-                "Misses": "false_negative_rate",
-                "False alarms": "false_positive_rate",
-                "Weighted error": "weighted_error",
-            },
-        ),
+def _metrics(result: ElementAccuracy) -> dict[str, float | None]:
+    """The figures that are tabulated, by their headings."""
+    if isinstance(result, ValueAccuracy):
+        return {
+            "MAE": result.mae,
+            "RMS": result.rms,
+            "Bias": result.bias,
+            "Spearman": result.spearman,
+            "Penalty": result.penalty,
+        }
+    if isinstance(result, CountAccuracy):
+        return {"Exactly right": result.accuracy}
+    return {
+        "AUC": result.auc,
+        "Threshold": result.threshold,
+        "Misses": result.false_negative_rate,
+        "False alarms": result.false_positive_rate,
+        "Weighted error": result.weighted_error,
     }
-    for kind, (title, columns) in layouts.items():
-        rows = [
-            [
-                name,
-                str(r.count),
-                str(r.missing),
-                *(number(getattr(r, f), 3) for f in columns.values()),
-            ]
-            for name, r in results.items()
-            if isinstance(r, kind) and isinstance(r, Accuracy)
-        ]
-        if rows:
-            yield Grid(title, ["Element", "Images", "Missing", *columns], rows)
+
+
+def _metric_grids(results: Mapping[str, ElementAccuracy]) -> list[Grid]:
+    grids = []
+    for kind, title in _TITLES.items():
+        of_kind = {name: result for name, result in results.items() if type(result) is kind}
+        if not of_kind:
+            continue
+        rows = []
+        for name, result in of_kind.items():
+            figures = numbers(_metrics(result).values(), 3)
+            rows.append([name, str(result.count), str(result.missing), *figures])
+        headings = _metrics(next(iter(of_kind.values())))
+        grids.append(Grid(title, ["Element", "Images", "Missing", *headings], rows))
+    return grids
+
+
+def _confusion_grids(results: Mapping[str, ElementAccuracy]) -> list[Grid]:
+    grids = []
     for name, result in results.items():
-        if not isinstance(result, ValueAccuracy):
-            labels = _labels(result)
-            rows = [
-                [label, *map(str, row)] for label, row in zip(labels, result.confusion, strict=True)
-            ]
-            yield Grid(f"{name}: confusion matrix", ["Truth \\ estimate", *labels], rows)
+        if isinstance(result, ValueAccuracy):
+            continue
+        labels = _labels(result)
+        rows = []
+        for label, counts in zip(labels, result.confusion, strict=True):
+            rows.append([label, *map(str, counts)])
+        grids.append(Grid(f"{name}: confusion matrix", ["Truth \\ estimate", *labels], rows))
+    return grids
 
 
 def _labels(result: CountAccuracy | PresenceAccuracy) -> list[str]:
     if isinstance(result, PresenceAccuracy):
         return ["absent", "present"]
-    return [number(label) for label in result.labels]
+    return numbers(result.labels)
 
 
-def _draw(result: Accuracy, axes: "Axes") -> None:
+def _draw(result: ElementAccuracy, axes: "Axes") -> None:
     if isinstance(result, ValueAccuracy):
         joint = result.joint
         counts = np.where(joint.counts, joint.counts, np.nan).T

@@ -1,20 +1,15 @@
-"""The report of `facequal evaluate fairness`."""
+"""Draw the evaluation of fairness."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.evaluation.fairness import (
-    RejectionGap,
-    ValueFairness,
-    rejection_gaps,
-    value_fairness,
-)
-from qualitylib.io.groups import Grouped
-from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
+from qualitylib.evaluation.fairness import RejectionGap
+from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
 from qualitylib.reports.plots import boxes
+from qualitylib.workflows.evaluate_fairness import ColumnFairness, FairnessEvaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -34,90 +29,84 @@ _METHOD = (
 )
 
 
-def fairness_report(grouped: Grouped) -> Report:
-    groups, subjects = grouped.groups, grouped.subjects
-    gaps = rejection_gaps(grouped.rejections, groups, subjects)
-    values = {name: value_fairness(each, groups, subjects) for name, each in grouped.values.items()}
-    order = sorted(gaps, key=lambda name: (gaps[name].p_value, -gaps[name].gap))
-    unequal = [name for name in order if gaps[name].unequal]
-    conclusions = [_sentence(name, gaps[name]) for name in (unequal or order)[:_IN_DETAIL]]
-    conclusions.insert(
-        0,
-        f"{len(unequal)} of {len(gaps)} rules reject the groups more unequally than chance would, "
-        f"on {len(groups):,} images.",
-    )
-    if grouped.unlabelled:
-        conclusions.append(f"{grouped.unlabelled} images have no group and are left out.")
-    rows, grids, plots = [], [], []
-    for place, name in enumerate(order):
-        gap, fair = gaps[name], values.get(name)
-        more = (fair.fairness_rate, fair.mean_discard_gap) if fair else (1 - gap.gini, None)
-        rows.append(
-            [name, *(number(figure, 3) for figure in (gap.rate, gap.gap, gap.chance_gap, *more))]
-        )
-        grids.append(_group_grid(name, gap, fair, detail=place > 0))
+def fairness_report(result: FairnessEvaluation) -> Report:
+    """The report of `evaluate_fairness`."""
+    grids = [_summary_grid(result)]
+    plots: list[Plot] = []
+    for place, (name, column) in enumerate(result.columns.items()):
+        grids.append(_group_grid(name, column, detail=place > 0))
         if place < _IN_DETAIL:
-            plots.append(Plot(f"Rejected by {name}", partial(_draw_rates, gap)))
-            if fair:
-                spread = {
-                    group: list(each.quantiles.values()) for group, each in fair.groups.items()
-                }
-                plots.append(Plot(name, partial(boxes, spread, "Value")))
-    header = ["Column", "Rejected", "Gap", "Chance", "Fairness rate", "Discard gap"]
-    data = {
-        "columns": {
-            name: plain_data(values.get(name, {})) | {"rejection": gaps[name]} for name in order
-        },
-        "unlabelled": grouped.unlabelled,
-    }
+            plots.extend(_plots(name, column))
     return Report(
-        "Fairness across groups",
-        conclusions,
-        plots,
-        [Grid("Summary", header, rows), *grids],
-        _METHOD,
-        data,
+        title="Fairness across groups",
+        conclusions=list(_conclusions(result)),
+        plots=plots,
+        grids=grids,
+        method=_METHOD,
+        data=result.to_dict(),
     )
 
 
-def _sentence(name: str, result: RejectionGap) -> str:
-    rates: Mapping[str, float] = {group: each.rate for group, each in result.groups.items()}
-    low, high = result.lowest, result.highest
+def _conclusions(result: FairnessEvaluation) -> Iterator[str]:
+    yield (
+        f"{len(result.unequal)} of {len(result.columns)} rules reject the groups more unequally "
+        f"than chance would, on {result.images:,} images."
+    )
+    notable = result.unequal or list(result.columns)
+    for name in notable[:_IN_DETAIL]:
+        yield _sentence(name, result.columns[name].rejection)
+    if result.unlabelled:
+        yield f"{result.unlabelled} images have no group and are left out."
+
+
+def _sentence(name: str, rejection: RejectionGap) -> str:
+    lowest = f"{rejection.groups[rejection.lowest].rate:.1%} ({rejection.lowest})"
+    highest = f"{rejection.groups[rejection.highest].rate:.1%} ({rejection.highest})"
     return (
-        f"{name} rejects from {rates[low]:.1%} ({low}) to {rates[high]:.1%} ({high}): "
-        f"a gap of {100 * result.gap:.1f} points, where chance gives up to "
-        f"{100 * result.chance_gap:.1f}."
+        f"{name} rejects from {lowest} to {highest}: a gap of {100 * rejection.gap:.1f} points, "
+        f"where chance gives up to {100 * rejection.chance_gap:.1f}."
     )
 
 
-def _group_grid(name: str, gap: RejectionGap, fair: ValueFairness | None, detail: bool) -> Grid:
+def _summary_grid(result: FairnessEvaluation) -> Grid:
     rows = []
-    for group, rate in gap.groups.items():
-        rows.append([group, str(rate.count), number(rate.rate, 3), span(rate.interval, 2)])
-        if fair:
-            own = fair.groups[group]
-            rows[-1] += [
-                number(own.mean, 3),
-                span(own.mean_interval),
-                number(own.quantiles["0.5"], 3),
-            ]
-    header = [
-        "Group",
-        "Images",
-        "Rejected",
-        "Interval",
-        *["Mean", "Interval", "Median"] * bool(fair),
-    ]
+    for name, column in result.columns.items():
+        rejection = column.rejection
+        discard_gap = column.values.mean_discard_gap if column.values else None
+        rates = numbers([rejection.rate, rejection.gap, rejection.chance_gap], 3)
+        rows.append([name, *rates, *numbers([column.fairness_rate, discard_gap], 3)])
+    header = ["Column", "Rejected", "Gap", "Chance", "Fairness rate", "Discard gap"]
+    return Grid("Summary", header, rows)
+
+
+def _group_grid(name: str, column: ColumnFairness, detail: bool) -> Grid:
+    header = ["Group", "Images", "Rejected", "Interval"]
+    if column.values:
+        header += ["Mean", "Interval", "Median"]
+    rows = []
+    for group, rejected in column.rejection.groups.items():
+        row = [group, str(rejected.count), number(rejected.rate, 3), span(rejected.interval, 2)]
+        if column.values:
+            values = column.values.groups[group]
+            median = values.quantiles["0.5"]
+            row += [number(values.mean, 3), span(values.mean_interval), number(median, 3)]
+        rows.append(row)
     return Grid(name, header, rows, detail)
 
 
-def _draw_rates(result: RejectionGap, axes: "Axes") -> None:
-    rates, ends = (
-        np.array([getattr(each, part) for each in result.groups.values()])
-        for part in ("rate", "interval")
-    )
-    axes.errorbar(rates, range(len(rates)), xerr=abs(ends.T - rates), fmt="o", capsize=3)
-    axes.axvline(result.rate, color="0.4", linestyle=":")
-    axes.set_yticks(range(len(rates)), [name[:24] for name in result.groups])
+def _plots(name: str, column: ColumnFairness) -> Iterator[Plot]:
+    yield Plot(f"Rejected by {name}", partial(_draw_rates, column.rejection))
+    if column.values:
+        groups = column.values.groups
+        spread = {group: list(values.quantiles.values()) for group, values in groups.items()}
+        yield Plot(name, partial(boxes, spread, "Value"))
+
+
+def _draw_rates(rejection: RejectionGap, axes: "Axes") -> None:
+    rates = np.array([group.rate for group in rejection.groups.values()])
+    intervals = np.array([group.interval for group in rejection.groups.values()])
+    axes.errorbar(rates, range(len(rates)), xerr=abs(intervals.T - rates), fmt="o", capsize=3)
+    axes.axvline(rejection.rate, color="0.4", linestyle=":")
+    axes.set_yticks(range(len(rates)), [name[:24] for name in rejection.groups])
     axes.invert_yaxis()
     axes.set(xlabel="Share rejected, with its 95% interval", xlim=(0, None))

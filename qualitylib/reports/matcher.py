@@ -1,30 +1,18 @@
-"""The report of `facequal evaluate matcher`."""
+"""Draw a matcher's evaluation."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-import numpy as np
-
-from qualitylib.core.arrays import Array
-from qualitylib.core.errors import InputError
-from qualitylib.evaluation.comparisons import Comparisons, Scores
-from qualitylib.evaluation.identification import Normaliser, Searches, normalised, search
-from qualitylib.evaluation.matcher import (
-    MatcherAccuracy,
-    failure_to_enrol,
-    fnmr_interval,
-    matcher_accuracy,
-)
-from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
-from qualitylib.io.scores import ScoreFile
-from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
+from qualitylib.evaluation.matcher import MatcherAccuracy
+from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
 from qualitylib.reports.plots import distributions, legend, log_axis, thinned
+from qualitylib.workflows.evaluate_matcher_result import MatcherEvaluation
+from qualitylib.workflows.evaluate_searches import SearchAccuracy
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-RANKS = (1, 2, 5, 10, 20, 50, 100)
 _METHOD = (
     "A comparison matches at or above the threshold (at or below, for distances). The threshold "
     "for an FMR is the loosest observed score whose FMR does not exceed it.",
@@ -39,187 +27,128 @@ _METHOD = (
 )
 
 
-def as_searches(file: ScoreFile) -> Scores | None:
-    """The scores as whole lists for each query, or None if they are only scattered pairs."""
-    scores = file.scores
-    if not isinstance(scores, Comparisons) or file.has_mate is not None:
-        return scores
-    probes, references = (
-        np.count_nonzero(np.bincount(s)) for s in (scores.probe, scores.reference)
-    )
-    images = np.count_nonzero(np.bincount(np.concatenate([scores.probe, scores.reference])))
-    if not file.named or scores.mated.all() or references < 2:
-        return None
-    if len(scores) >= 0.9 * (probes * references - (probes + references - images)):
-        return scores
-    return scores.both_ways() if len(scores) >= 0.45 * images * (images - 1) else None
-
-
-def matcher_report(
-    file: ScoreFile,
-    rule: ThresholdRule,
-    normaliser: Normaliser | None = None,
-    defaults: tuple[float, ...] = (),
-    fit: Array | None = None,
-) -> Report:
-    """`defaults` are scores that stand for skipped cells. `fit` marks images of enough quality."""
-    lists = as_searches(file)
-    if file.has_mate is not None:
-        return _candidate_report(file, rule)
-    raw = matcher_accuracy(file.scores.blocks(), rule, file.direction.sign)
+def matcher_report(result: MatcherEvaluation) -> Report:
+    """The report of `evaluate_matcher`."""
+    raw = result.verification
+    if raw is None:
+        return _candidate_report(result)
     variants = {"Raw": raw}
-    interval = fnmr_interval(
-        Calibration(file.scores, raw.rule.signed(file.direction.sign)), file.subjects
+    if result.normalised:
+        variants["Normalised"] = result.normalised
+    if result.quality:
+        variants["Enough quality"] = result.quality.accuracy
+
+    grids = [_verification_grid(variants)]
+    plots = []
+    if raw.non_mated:
+        grids.append(_usual_fmrs_grid(variants))
+        plots.append(Plot("Detection error trade-off", partial(_draw_det, variants)))
+    samples = {"Mated": raw.mated_sample, "Non-mated": raw.non_mated_sample}
+    plots.append(Plot("Scores", partial(distributions, samples, raw.threshold)))
+    if result.search:
+        grids.append(_search_grid(result.search))
+        plots.append(_search_plot(result.search))
+    return Report(
+        title=f"Matcher accuracy: {result.path.name}",
+        conclusions=list(_conclusions(result, raw)),
+        plots=plots,
+        grids=grids,
+        method=_METHOD,
+        data=result.to_dict(),
     )
-    failures, images = failure_to_enrol(file.scores, len(file.paths))
-    fte = failures / images if file.named else np.nan
-    data = plain_data(raw) | {"fnmr_interval": interval, "fte": fte, "ignored": file.ignored}
-    data |= {"images": images if file.named else None, "notes": list(file.notes)}
-    conclusions = [
-        f"At the threshold {number(raw.threshold, 6)} ({raw.rule}), FNMR is {number(raw.fnmr, 3)} "
-        f"({span(interval)})" + (f" and FMR {number(raw.fmr, 3)}." if raw.non_mated else "."),
-        f"Of {raw.mated:,} mated and {raw.non_mated:,} non-mated comparisons, {raw.failed:,} failed"
-        + (
-            f"; {failures} of {images:,} images failed to enrol (FTE {number(fte, 3)})."
-            if file.named
-            else "."
-        ),
-        *file.notes,
-    ]
-    if raw.auc < 0.5:
-        conclusions.insert(0, "Mated scores are worse than non-mated ones: check --distance.")
-    defaults = tuple(file.direction.sign * score for score in defaults)
-    if defaults:
-        tied = (
-            np.isin(b.scores, np.array(defaults, b.scores.dtype)).sum()
-            for b in file.scores.blocks()
-        )
-        data["default_scores"] = int(sum(tied))
-        conclusions.append(f"{data['default_scores']:,} comparisons hold a default score.")
-    if normaliser:
-        if lists is None:
-            raise InputError("normalisation needs each query's scores against all the targets")
-        mapped = (normalised(block, normaliser, defaults) for block in lists.blocks() if len(block))
-        # A threshold on raw scores means nothing after the mapping; its FMR does.
-        same = ThresholdRule(fmr=raw.fmr) if raw.rule.threshold is not None else raw.rule
-        variants["Normalised"] = data["normalised"] = matcher_accuracy(mapped, same)
-    if fit is not None:
-        kept = matcher_accuracy(
-            file.scores.among(fit, fit).blocks(), ThresholdRule(raw.threshold), file.direction.sign
-        )
-        failed, left = failure_to_enrol(file.scores.among(fit, fit), len(fit))
-        dropped = images - left + failed
-        variants["Enough quality"], data["quality"] = (
-            kept,
-            plain_data(kept) | {"fte": dropped / images},
-        )
-        conclusions.append(
-            "Refusing images below the quality threshold gives an FTE of "
-            f"{number(dropped / images, 3)} "
-            f"and an FNMR of {number(kept.fnmr, 3)}."
-        )
-    grids, plots = _verification(variants)
-    if lists is not None:
-        data["search"] = _searches(
-            search(lists), file.direction.sign * raw.threshold, RANKS, grids, plots
-        )
-    return Report(f"Matcher accuracy: {file.path.name}", conclusions, plots, grids, _METHOD, data)
 
 
-def _candidate_report(file: ScoreFile, rule: ThresholdRule) -> Report:
-    if rule.fmr is not None or rule.starting_error is not None:
-        raise InputError("candidate lists leave out most comparisons, so they need a --threshold")
-    longest = max(int(np.bincount(block.probe).max()) for block in file.scores.blocks())
-    ranks = (*(rank for rank in RANKS if rank < longest), longest)
-    threshold = np.nan if rule.threshold is None else file.direction.sign * rule.threshold
-    grids: list[Grid] = []
-    plots: list[Plot] = []
-    found = _searches(search(file.scores, file.has_mate), threshold, ranks, grids, plots)
-    data = dict.fromkeys(("fmr", "fnmr", "eer", "auc")) | {
-        "threshold": rule.threshold,
-        "search": found,
-    }
+def _candidate_report(result: MatcherEvaluation) -> Report:
+    search = result.search
+    assert search is not None, "a result holds verification rates, searches or both"
     conclusions = [
-        f"A mate comes first in {found['cmc'][1]:.1%} of the searches that have one.",
+        f"A mate comes first in {search.cmc[1]:.1%} of the searches that have one.",
         "The column `rank` makes these candidate lists, which give no verification rates.",
     ]
-    return Report(f"Searches: {file.path.name}", conclusions, plots, grids, _METHOD[-1:], data)
+    return Report(
+        title=f"Searches: {result.path.name}",
+        conclusions=[*conclusions, *result.notes],
+        plots=[_search_plot(search)],
+        grids=[_search_grid(search)],
+        method=_METHOD[-1:],
+        data=result.to_dict(),
+    )
 
 
-def _verification(variants: Mapping[str, MatcherAccuracy]) -> tuple[list[Grid], list[Plot]]:
-    raw = variants["Raw"]
-    rows = [
-        [
-            name,
-            number(r.threshold, 6),
-            *(number(rate) for rate in (r.fmr, r.fnmr, r.eer)),
-            number(r.eer_threshold, 6),
-            number(r.auc, 6),
-        ]
-        for name, r in variants.items()
-    ]
-    grids = [
-        Grid(
-            "Verification",
-            ["Scores", "Threshold", "FMR", "FNMR", "EER", "EER threshold", "AUC"],
-            rows,
-        )
-    ]
-    samples = dict(zip(("Mated", "Non-mated"), raw.samples, strict=True))
-    plots = [Plot("Scores", partial(distributions, samples, raw.threshold))]
+def _conclusions(result: MatcherEvaluation, raw: MatcherAccuracy) -> Iterator[str]:
+    if raw.auc < 0.5:
+        yield "Mated scores are worse than non-mated ones: check whether they are distances."
+
+    rates = f"FNMR is {number(raw.fnmr, 3)} ({span(result.fnmr_interval)})"
     if raw.non_mated:
-        rows = [
-            [
-                fmr,
-                number(at.threshold, 6),
-                *(
-                    number(r.fnmr_at_fmr[fmr].fnmr) if fmr in r.fnmr_at_fmr else "–"
-                    for r in variants.values()
-                ),
-            ]
-            for fmr, at in raw.fnmr_at_fmr.items()
-        ]
-        grids.append(Grid("FNMR at usual FMRs", ["FMR", "Raw threshold", *variants], rows))
-        plots.insert(0, Plot("Detection error trade-off", partial(_draw_det, variants)))
-    return grids, plots
+        rates += f" and FMR {number(raw.fmr, 3)}"
+    yield f"At the threshold {number(raw.threshold, 6)} ({raw.rule}), {rates}."
+
+    failures = f"{raw.failed:,} failed"
+    if result.enrolment:
+        failures += (
+            f"; {result.enrolment.failed} of {result.enrolment.images:,} images failed to enrol "
+            f"(FTE {number(result.fte, 3)})"
+        )
+    yield f"Of {raw.mated:,} mated and {raw.non_mated:,} non-mated comparisons, {failures}."
+
+    yield from result.notes
+    if result.default_scores is not None:
+        yield f"{result.default_scores:,} comparisons hold a default score."
+    if result.quality:
+        yield (
+            "Refusing images below the quality threshold gives an FTE of "
+            f"{number(result.quality.fte, 3)} and an FNMR of "
+            f"{number(result.quality.accuracy.fnmr, 3)}."
+        )
+
+
+def _verification_grid(variants: Mapping[str, MatcherAccuracy]) -> Grid:
+    rows = []
+    for name, accuracy in variants.items():
+        threshold = number(accuracy.threshold, 6)
+        rates = numbers([accuracy.fmr, accuracy.fnmr, accuracy.eer])
+        overall = numbers([accuracy.eer_threshold, accuracy.auc], 6)
+        rows.append([name, threshold, *rates, *overall])
+    header = ["Scores", "Threshold", "FMR", "FNMR", "EER", "EER threshold", "AUC"]
+    return Grid("Verification", header, rows)
+
+
+def _usual_fmrs_grid(variants: Mapping[str, MatcherAccuracy]) -> Grid:
+    rows = []
+    for fmr, raw_point in variants["Raw"].fnmr_at_fmr.items():
+        points = [accuracy.fnmr_at_fmr.get(fmr) for accuracy in variants.values()]
+        fnmrs = numbers(point.fnmr if point else None for point in points)
+        rows.append([fmr, number(raw_point.threshold, 6), *fnmrs])
+    return Grid("FNMR at usual FMRs", ["FMR", "Raw threshold", *variants], rows)
+
+
+def _search_grid(search: SearchAccuracy) -> Grid:
+    rows = [[f"Mate within rank {rank}", number(share)] for rank, share in search.cmc.items()]
+    rows.append(["FNIR at the threshold", number(search.fnir)])
+    rows.append(["FPIR at the threshold", number(search.fpir)])
+    counts = f"{search.mated_queries} queries with a mate, {search.mateless_queries} without"
+    return Grid(f"Searches: {counts}", ["", "Share"], rows)
+
+
+def _search_plot(search: SearchAccuracy) -> Plot:
+    def draw(axes: "Axes") -> None:
+        axes.step(range(1, len(search.curve) + 1), search.curve, where="post")
+        axes.set(xscale="log", xlabel="Rank", ylabel="Share of queries with a mate by then")
+        axes.xaxis.set_major_formatter("{x:g}")
+
+    return Plot("Cumulative match characteristic", draw)
 
 
 def _draw_det(variants: Mapping[str, MatcherAccuracy], axes: "Axes") -> None:
-    for name, result in variants.items():
-        if (curve := result.curve) is not None:
-            shown = thinned(len(curve.thresholds))
-            (line,) = axes.plot(curve.fmr[shown], curve.fnmr[shown], label=name)
-            axes.plot(result.fmr, result.fnmr, "o", color=line.get_color())
+    for name, accuracy in variants.items():
+        curve = accuracy.curve
+        if curve is None:
+            continue
+        shown = thinned(len(curve.thresholds))
+        lines = axes.plot(curve.fmr[shown], curve.fnmr[shown], label=name)
+        axes.plot(accuracy.fmr, accuracy.fnmr, "o", color=lines[0].get_color())
     log_axis(axes, "x", 1 / variants["Raw"].non_mated)
     log_axis(axes, "y", 1 / variants["Raw"].mated)
     axes.set(xlabel="False match rate", ylabel="False non-match rate")
     legend(axes)
-
-
-def _searches(
-    found: Searches, threshold: float, ranks: tuple[int, ...], grids: list[Grid], plots: list[Plot]
-) -> dict[str, Any]:
-    """Adds the searches' table and plot, and returns their figures."""
-    cmc = {rank: found.cmc(rank) for rank in ranks}
-    fnir, fpir = (
-        (np.nan, np.nan) if np.isnan(threshold) else (found.fnir(threshold), found.fpir(threshold))
-    )
-    rows = [[f"Mate within rank {rank}", number(share)] for rank, share in cmc.items()]
-    rows += [["FNIR at the threshold", number(fnir)], ["FPIR at the threshold", number(fpir)]]
-    counts = {"mated_queries": len(found.ranks), "mateless_queries": len(found.mateless_tops)}
-    grids.append(
-        Grid(
-            "Searches: {} queries with a mate, {} without".format(*counts.values()),
-            ["", "Share"],
-            rows,
-        )
-    )
-
-    def draw(axes: "Axes") -> None:
-        every = range(1, ranks[-1] + 1)
-        axes.step(every, [found.cmc(rank) for rank in every], where="post")
-        axes.set(xscale="log", xlabel="Rank", ylabel="Share of queries with a mate by then")
-        axes.xaxis.set_major_formatter("{x:g}")
-
-    plots.append(Plot("Cumulative match characteristic", draw))
-    return counts | {"cmc": cmc, "fnir": fnir, "fpir": fpir}

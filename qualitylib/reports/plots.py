@@ -4,13 +4,13 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.reports.document import Plot
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -31,13 +31,22 @@ _STYLE: dict[Any, Any] = {
 }
 
 
+@dataclass(frozen=True)
+class Plot:
+    """A title, and a function that draws on matplotlib axes when the picture is wanted."""
+
+    title: str
+    draw: Callable[["Axes"], None]
+
+
 def render(plots: Sequence[Plot], kind: str) -> bytes:
     """The plots as panels of one PNG, SVG or PDF figure."""
     import matplotlib
     from matplotlib.figure import Figure
 
     columns = min(len(plots), 2)
-    rows, buffer = math.ceil(len(plots) / columns), io.BytesIO()
+    rows = math.ceil(len(plots) / columns)
+    buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure = Figure((5.6 * columns, 4.1 * rows), dpi=130, layout="constrained")
@@ -53,8 +62,8 @@ def render(plots: Sequence[Plot], kind: str) -> bytes:
 def legend(axes: "Axes", **options: Any) -> None:
     """Name every labelled line, even one whose name starts with an underscore."""
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
-    names = [str(line.get_label())[:48] for line in lines]
-    axes.legend(lines, [" " + name for name in names], **options)
+    names = [" " + str(line.get_label())[:48] for line in lines]
+    axes.legend(lines, names, **options)
 
 
 def log_axis(axes: "Axes", which: str, lowest: float) -> None:
@@ -93,7 +102,8 @@ def distributions(samples: Mapping[str, Array], threshold: float, axes: "Axes") 
     for name, values in samples.items():
         if len(values):
             counts = np.histogram(values, edges)[0]
-            axes.step(edges, np.append(counts, counts[-1]) / counts.max(), where="post", label=name)
+            heights = np.append(counts, counts[-1]) / counts.max()
+            axes.step(edges, heights, where="post", label=name)
     if math.isfinite(threshold):
         axes.axvline(threshold, color="0.4", linestyle="--", label="Threshold")
     axes.set(xlabel="Score", ylabel="Relative frequency", ylim=(0, 1.4), yticks=[])
@@ -103,8 +113,10 @@ def distributions(samples: Mapping[str, Array], threshold: float, axes: "Axes") 
 def boxes(quantiles: Mapping[str, Sequence[float]], label: str, axes: "Axes") -> None:
     """A box for each name, from its 5th, 25th, 50th, 75th and 95th percentiles."""
     for place, (low, lower, middle, upper, high) in enumerate(quantiles.values()):
-        axes.plot([low, high], [place] * 2, color=COLOURS[0], linewidth=1)
-        axes.plot([lower, upper], [place] * 2, color=COLOURS[0], linewidth=8, solid_capstyle="butt")
+        axes.plot([low, high], [place, place], color=COLOURS[0], linewidth=1)
+        axes.plot(
+            [lower, upper], [place, place], color=COLOURS[0], linewidth=8, solid_capstyle="butt"
+        )
         axes.plot(middle, place, "|", color=COLOURS[4], markersize=10, markeredgewidth=2)
     axes.set_yticks(range(len(quantiles)), [name[:32] for name in quantiles])
     axes.invert_yaxis()

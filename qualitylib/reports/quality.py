@@ -1,37 +1,23 @@
-"""The report of `facequal evaluate quality`."""
+"""Draw the evaluation of quality algorithms."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.core.errors import InputError
-from qualitylib.evaluation.comparisons import joined
-from qualitylib.evaluation.ranking import (
-    FRACTIONS,
-    LEAST_ERRORS,
-    LEAST_PEOPLE_WITH_ERRORS,
-    Ranking,
-    rank_algorithms,
-)
-from qualitylib.evaluation.reject import (
-    LIMITS,
-    Pairing,
-    RejectCurve,
-    error_versus_reject,
-    pair_quality,
-)
-from qualitylib.evaluation.thresholds import Calibration
-from qualitylib.io.algorithms import Algorithm
-from qualitylib.io.scores import ScoreFile
-from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
+from qualitylib.evaluation.ranking import FRACTIONS, LEAST_ERRORS, LEAST_PEOPLE_WITH_ERRORS, Ranking
+from qualitylib.evaluation.reject import LIMITS, RejectCurve
+from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
 from qualitylib.reports.plots import legend, thinned
+from qualitylib.workflows.evaluate_quality_result import FalseMatchRejection, QualityEvaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DRAWN = 6
+_CURVES_IN_COLOUR = 6
+_RIVALS_NAMED = 4
+_INCOMPLETE_NAMED = 5
 _METHOD = (
     "The threshold is fixed once. Comparisons are then rejected from the lowest quality up, equal "
     "qualities together and missing ones first, and the error rate of the rest is measured. Where "
@@ -46,161 +32,148 @@ _METHOD = (
 )
 
 
-def quality_report(
-    file: ScoreFile,
-    calibration: Calibration,
-    algorithms: Mapping[str, Algorithm],
-    pairing: Pairing,
-    target_fnmr: float | None,
-    replicates: int,
-    false_matches: bool,
-) -> Report:
-    qualities = {name: algorithm.quality for name, algorithm in algorithms.items()}
-    ranking = rank_algorithms(
-        qualities, calibration, file.subjects, pairing, target_fnmr, replicates
-    )
-    threshold, results = file.direction.sign * calibration.threshold, ranking.algorithms
-    data = {"threshold": threshold} | plain_data(ranking)
-    for name, result in results.items():
-        if result.at_target:
-            data["algorithms"][name]["at_target"]["keep"] = algorithms[name].limit(
-                result.at_target.quality_threshold
-            )
-    whose = "the probe's quality" if pairing == "probe" else "the lower of the two qualities"
-    conclusions = [
-        *_verdict(ranking),
-        f"The threshold {number(threshold, 6)} ({calibration.rule}) leaves {ranking.errors:,} "
-        "errors in "
-        f"{ranking.mated:,} mated comparisons, an FNMR of {number(ranking.starting_error, 3)}. "
-        f"Comparisons are rejected by {whose}.",
-    ]
-    curves = {name: result.curve for name, result in results.items()}
+def quality_report(result: QualityEvaluation) -> Report:
+    """The report of `evaluate_quality`."""
+    ranking = result.ranking
+    curves = {name: algorithm.curve for name, algorithm in result.algorithms.items()}
     plots = [
         Plot(f"Error versus reject, up to {limit:.0%}", partial(draw_curves, curves, limit, "FNMR"))
         for limit in LIMITS
     ]
-    grids = _grids(ranking, algorithms)
-    if false_matches:
-        others = joined(block[~block.mated] for block in file.scores.blocks())
-        if not len(others):
-            raise InputError("the false-match curve needs non-mated comparisons")
-        errors = others.scores >= calibration.threshold
-        curves = {
-            n: error_versus_reject(
-                quality=pair_quality(qualities[n], others, pairing), errors=errors
-            )
-            for n in results
-        }
-        for name, curve in curves.items():
-            data["algorithms"][name]["fmr_pauc"] = {
-                str(limit): curve.pauc(limit) for limit in LIMITS
-            }
-        rows = [
-            [name, *(number(c.after_rejecting(f).error, 3) for f in (0, *FRACTIONS))]
-            for name, c in curves.items()
-        ]
-        grids.append(
-            Grid("FMR after rejecting", ["Algorithm", *(f"{f:.0%}" for f in (0, *FRACTIONS))], rows)
-        )
-        plots.append(
-            Plot("False matches versus reject", partial(draw_curves, curves, LIMITS[-1], "FMR"))
-        )
+    grids = [_areas_grid(ranking), _fnmr_grid(ranking), _target_grid(result), _raw_grid(ranking)]
+    if result.false_matches:
+        grids.append(_fmr_grid(result.false_matches))
+        fmr_curves = {name: each.curve for name, each in result.false_matches.items()}
+        draw = partial(draw_curves, fmr_curves, LIMITS[-1], "FMR")
+        plots.append(Plot("False matches versus reject", draw))
     return Report(
-        f"Quality algorithms on {file.path.name}", conclusions, plots, grids, _METHOD, data
+        title=f"Quality algorithms on {result.path.name}",
+        conclusions=[*_findings(ranking), _conditions(result), *result.notes],
+        plots=plots,
+        grids=grids,
+        method=_METHOD,
+        data=result.to_dict(),
     )
 
 
-def _verdict(ranking: Ranking) -> list[str]:
+def _findings(ranking: Ranking) -> Iterator[str]:
     if not ranking.errors:
-        return [
+        yield (
             "No mated comparison fails at this threshold, so there is nothing to rank: set a "
             "stricter one."
-        ]
+        )
+        return
     if not ranking.enough_errors:
-        return [
+        yield (
             f"These {ranking.errors} errors are too few to rank algorithms, which takes "
             f"{LEAST_ERRORS} errors of {LEAST_PEOPLE_WITH_ERRORS} people: set a stricter "
             "threshold, or bring more pairs."
-        ]
-    (name, best), *others = ranking.algorithms.items()
-    limit = str(ranking.limit)
-    text = (
-        f"{name} {'leads with' if ranking.leader else 'has'} a normalised pAUC of "
-        f"{number(best.normalised_pauc[limit], 3)} "
-        f"({span(best.normalised_pauc_interval[limit])}) up to {ranking.limit:.0%} rejected; 1 "
-        "is no use."
-    )
-    close = [other for other, _ in others if other not in best.beats]
-    if close:
-        text += f" These data cannot tell it from {', '.join(close[:4])}"
-        text += f" and {len(close) - 4} more." if len(close) > 4 else "."
-    elif others:
-        text += " Its lead over every other is real."
-    missing = [f"{each}: {r.missing}" for each, r in ranking.algorithms.items() if r.missing]
-    return [text] + [
-        f"Comparisons with no quality were rejected first ({', '.join(missing[:5])})."
-    ] * bool(missing)
-
-
-def _grids(ranking: Ranking, algorithms: Mapping[str, Algorithm]) -> list[Grid]:
-    limit, areas, raw, after, target = str(ranking.limit), [], [], [], []
-    for place, (name, r) in enumerate(ranking.algorithms.items()):
-        gap = span(r.behind_best[limit], 2) if place else "–"
-        areas.append(
-            [
-                name,
-                *(number(a, 3) for a in r.normalised_pauc.values()),
-                span(r.normalised_pauc_interval[limit]),
-                gap,
-            ]
         )
-        small = r.after_rejecting[str(LIMITS[0])]
-        figures = *r.pauc.values(), small.rejected, small.efficiency, small.isrr, small.isar
-        raw.append([name, *(number(figure, 3) for figure in figures), str(r.missing)])
-        after.append([name, *(number(point.error, 3) for point in r.after_rejecting.values())])
-        at = r.at_target
-        cells = [number(rate, 3) for rate in (at.rejected, at.isrr, at.isar)] if at else ["–"] * 3
-        target.append(
-            [name, algorithms[name].limit(at.quality_threshold) if at else "not reached", *cells]
-        )
-    limits, at_limit = [f"{each:.0%}" for each in LIMITS], f"at {ranking.limit:.0%}"
-    return [
-        Grid(
-            "Normalised pAUC",
-            ["Algorithm", *limits, f"Interval {at_limit}", "Behind the first"],
-            areas,
-        ),
-        Grid(
-            "FNMR after rejecting", ["Algorithm", *(f"{share:.0%}" for share in FRACTIONS)], after
-        ),
-        Grid(
-            f"To reach an FNMR of {number(ranking.target_fnmr, 3)}",
-            ["Algorithm", "Keep", "Rejected", "ISRR", "ISAR"],
-            target,
-        ),
-        Grid(
-            "Raw areas, and rejecting 5%",
-            [
-                "Algorithm",
-                *(f"pAUC {each}" for each in limits),
-                "Rejected",
-                "Efficiency",
-                "ISRR",
-                "ISAR",
-                "No quality",
-            ],
-            raw,
-            detail=True,
-        ),
+        return
+    yield _about_the_first(ranking)
+    incomplete = [
+        f"{name}: {algorithm.missing}"
+        for name, algorithm in ranking.algorithms.items()
+        if algorithm.missing
     ]
+    if incomplete:
+        counts = ", ".join(incomplete[:_INCOMPLETE_NAMED])
+        yield f"Comparisons with no quality were rejected first ({counts})."
+
+
+def _about_the_first(ranking: Ranking) -> str:
+    name, *others = ranking.algorithms
+    first = ranking.algorithms[name]
+    limit = str(ranking.limit)
+    verb = "leads with" if ranking.leader else "has"
+    text = (
+        f"{name} {verb} a normalised pAUC of {number(first.normalised_pauc[limit], 3)} "
+        f"({span(first.normalised_pauc_interval[limit])}) up to {ranking.limit:.0%} rejected; "
+        "1 is no use."
+    )
+    if not others:
+        return text
+    rivals = [other for other in others if other not in first.beats]
+    if not rivals:
+        return f"{text} Its lead over every other is real."
+    named = ", ".join(rivals[:_RIVALS_NAMED])
+    if len(rivals) > _RIVALS_NAMED:
+        named += f" and {len(rivals) - _RIVALS_NAMED} more"
+    return f"{text} These data cannot tell it from {named}."
+
+
+def _conditions(result: QualityEvaluation) -> str:
+    ranking = result.ranking
+    whose = "the probe's quality" if ranking.pair == "probe" else "the lower of the two qualities"
+    return (
+        f"The threshold {number(result.threshold, 6)} ({result.rule}) leaves {ranking.errors:,} "
+        f"errors in {ranking.mated:,} mated comparisons, an FNMR of "
+        f"{number(ranking.starting_error, 3)}. Comparisons are rejected by {whose}."
+    )
+
+
+def _percentages(shares: tuple[float, ...]) -> list[str]:
+    return [f"{share:.0%}" for share in shares]
+
+
+def _areas_grid(ranking: Ranking) -> Grid:
+    limit = str(ranking.limit)
+    rows = []
+    for place, (name, algorithm) in enumerate(ranking.algorithms.items()):
+        areas = numbers(algorithm.normalised_pauc.values(), 3)
+        interval = span(algorithm.normalised_pauc_interval[limit])
+        behind = "–" if place == 0 else span(algorithm.behind_best[limit], 2)
+        rows.append([name, *areas, interval, behind])
+    interval_heading = f"Interval at {ranking.limit:.0%}"
+    header = ["Algorithm", *_percentages(LIMITS), interval_heading, "Behind the first"]
+    return Grid("Normalised pAUC", header, rows)
+
+
+def _fnmr_grid(ranking: Ranking) -> Grid:
+    rows = []
+    for name, algorithm in ranking.algorithms.items():
+        fnmrs = [point.error for point in algorithm.after_rejecting.values()]
+        rows.append([name, *numbers(fnmrs, 3)])
+    return Grid("FNMR after rejecting", ["Algorithm", *_percentages(FRACTIONS)], rows)
+
+
+def _fmr_grid(results: Mapping[str, FalseMatchRejection]) -> Grid:
+    rows = [[name, *numbers(each.after_rejecting.values(), 3)] for name, each in results.items()]
+    return Grid("FMR after rejecting", ["Algorithm", *_percentages((0, *FRACTIONS))], rows)
+
+
+def _target_grid(result: QualityEvaluation) -> Grid:
+    rows = []
+    for name, algorithm in result.algorithms.items():
+        point = algorithm.at_target
+        if point is None:
+            rows.append([name, "not reached", "–", "–", "–"])
+        else:
+            rates = numbers([point.rejected, point.isrr, point.isar], 3)
+            rows.append([name, result.keep[name], *rates])
+    title = f"To reach an FNMR of {number(result.ranking.target_fnmr, 3)}"
+    return Grid(title, ["Algorithm", "Keep", "Rejected", "ISRR", "ISAR"], rows)
+
+
+def _raw_grid(ranking: Ranking) -> Grid:
+    rows = []
+    for name, algorithm in ranking.algorithms.items():
+        point = algorithm.after_rejecting[str(LIMITS[0])]
+        areas = numbers(algorithm.pauc.values(), 3)
+        rates = numbers([point.rejected, point.efficiency, point.isrr, point.isar], 3)
+        rows.append([name, *areas, *rates, str(algorithm.missing)])
+    area_headings = [f"pAUC {limit}" for limit in _percentages(LIMITS)]
+    header = ["Algorithm", *area_headings, "Rejected", "Efficiency", "ISRR", "ISAR", "No quality"]
+    return Grid("Raw areas, and rejecting 5%", header, rows, detail=True)
 
 
 def draw_curves(curves: Mapping[str, RejectCurve], limit: float, rate: str, axes: "Axes") -> None:
     """The first few curves in colour and the rest in grey, between the ideal and random lines."""
     for place, (name, curve) in enumerate(curves.items()):
         shown = thinned(int(curve.discard_fractions.searchsorted(limit, "right")))
-        rejected, errors = curve.discard_fractions[shown], curve.error_fractions[shown]
-        style = {"label": name} if place < _DRAWN else {"color": "0.85", "zorder": 1}
+        rejected = curve.discard_fractions[shown]
+        errors = curve.error_fractions[shown]
+        style = {"label": name} if place < _CURVES_IN_COLOUR else {"color": "0.85", "zorder": 1}
         axes.step(np.append(rejected, limit), np.append(errors, errors[-1]), where="post", **style)
     start = next(iter(curves.values())).starting_error
     axes.plot([0, limit], [start, start], ":", color="0.4", label="Random")

@@ -1,19 +1,20 @@
-"""The report of `facequal evaluate twins`."""
+"""Draw the evaluation of matchers on twins."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
+from qualitylib.core.enums import Decision
 from qualitylib.evaluation.twins import TWIN_KINDS, Contradiction, TwinRates
-from qualitylib.matching.second_stage import DECISIONS
-from qualitylib.reports.document import Grid, Plot, Report, number, plain_data, span
+from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
 from qualitylib.reports.plots import boxes, distributions, legend
-from qualitylib.workflows.evaluate_twins import Studied
+from qualitylib.workflows.evaluate_twins_result import TwinAccuracy, TwinImages, TwinsEvaluation
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-_DRAWN = 4
+_MATCHERS_DRAWN = 4
+_CONTRADICTIONS_TOLD = 10
 _METHOD = (
     "The threshold is set on strangers, and twin FMR is the share of twin comparisons at or above "
     "it. Failures count as non-matches. Intervals are 95%, from 1,000 bootstrap draws of families "
@@ -26,162 +27,166 @@ _METHOD = (
 )
 
 
-def twins_report(
-    found: Mapping[str, Studied], contradictions: Sequence[Contradiction], images: Mapping[str, Any]
-) -> Report:
-    machines = {name: each.rates for name, each in found.items() if each.rates}
-    conclusions = [
-        text for name, rates in machines.items() for text in _sentences(name, found[name], rates)
+def twins_report(result: TwinsEvaluation) -> Report:
+    """The report of `evaluate_twins`."""
+    matchers = result.matchers
+    algorithms = {name: matcher.rates for name, matcher in matchers.items() if matcher.rates}
+    plots: list[Plot] = []
+    for name in list(algorithms)[:_MATCHERS_DRAWN]:
+        plots.extend(_algorithm_plots(name, matchers[name], algorithms[name].threshold))
+    grids = [
+        _twin_fmr_grid(algorithms),
+        _auc_grid(matchers),
+        _correlation_grid(matchers),
+        _decisions_grid(matchers),
+        _rejection_grid(matchers),
+        _quantiles_grid(matchers),
+        _contradictions_grid(result.contradictions),
     ]
-    if len(machines) < len(found):
-        conclusions.append(
-            f"{len(found) - len(machines)} observers' ratings have AUCs, and no threshold."
-        )
-    conclusions += [f"Left out: {fault.cause}." for fault in contradictions[:10]]
-    if eyes := images.get("eye_distance_quantiles"):
-        conclusions.append(
-            f"Pixels between the eyes: median {eyes[2]:.0f}, and 90% from {eyes[0]:.0f} to "
-            f"{eyes[4]:.0f}."
-        )
-    if (fit := images.get("fit_for_texture")) is not None:
-        conclusions.append(f"{fit:.0%} of the images are fit for the skin-texture check.")
-    plots = [
-        plot
-        for name in list(machines)[:_DRAWN]
-        for plot in _plots(name, found[name], machines[name])
-    ]
-    if not plots:
-        spread = {
-            f"{n}, {kind}": q["all"]
-            for n, e in list(found.items())[:_DRAWN]
-            for kind, q in e.distributions.items()
-            if q["all"]
-        }
-        plots = [Plot("Ratings", partial(boxes, spread, "Rating"))]
-    grids = [grid for grid in _grids(found, machines) if grid.rows]
-    if contradictions:
-        rows = [[", ".join(fault.subjects), fault.cause] for fault in contradictions]
-        grids.append(Grid("Contradictions, left out", ["Subjects", "Cause"], rows, len(rows) <= 10))
-    data = {
-        "matchers": {name: _data(each) for name, each in found.items()},
-        "contradictions": contradictions,
-    }
-    return Report("Twins", conclusions, plots, grids, _METHOD, data | dict(images))
+    return Report(
+        title="Twins",
+        conclusions=list(_conclusions(result, algorithms)),
+        plots=plots or [_ratings_plot(matchers)],
+        grids=[grid for grid in grids if grid.rows],
+        method=_METHOD,
+        data=result.to_dict(),
+    )
 
 
-def _data(each: Studied) -> dict[str, Any]:
-    if each.rates is None:
-        return {"threshold": None, "twin_fmr": dict.fromkeys(TWIN_KINDS), **plain_data(each)}
-    own = {
-        name: each.file.direction.sign * getattr(each.rates, name)
-        for name in ("threshold", "threshold_past_twins")
-    }
-    return {**plain_data(each.rates), **own, **plain_data(each)}
+def _in_words(kind: str) -> str:
+    return kind.replace("_", " ")
 
 
-def _sentences(name: str, each: Studied, rates: TwinRates) -> Iterator[str]:
+def _conclusions(result: TwinsEvaluation, algorithms: Mapping[str, TwinRates]) -> Iterator[str]:
+    for name, rates in algorithms.items():
+        yield from _about_algorithm(name, rates, result.matchers[name].threshold_source)
+    observers = len(result.matchers) - len(algorithms)
+    if observers:
+        yield f"{observers} observers' ratings have AUCs, and no threshold."
+    for contradiction in result.contradictions[:_CONTRADICTIONS_TOLD]:
+        yield f"Left out: {contradiction.cause}."
+    if result.images:
+        yield from _about_images(result.images)
+    yield from result.notes
+
+
+def _about_algorithm(name: str, rates: TwinRates, threshold_source: str | None) -> Iterator[str]:
     kind = next(kind for kind in TWIN_KINDS if rates.families[kind])
     yield (
         f"{name} accepts {rates.twin_fmr[kind]:.1%} of comparisons between twins "
-        f"({kind.replace('_', ' ')}) at the "
-        f"threshold {number(each.file.direction.sign * rates.threshold)}, "
-        f"{each.threshold_source}. Raising it past every "
-        f"twin takes this set's FNMR from {number(rates.fnmr, 3)} to "
+        f"({_in_words(kind)}) at the threshold {number(rates.threshold)}, {threshold_source}. "
+        f"Raising it past every twin takes this set's FNMR from {number(rates.fnmr, 3)} to "
         f"{number(rates.fnmr_past_twins, 3)}."
     )
     if rates.low_twin_fmr == "broken":
         yield f"{name}'s low twin FMR is no merit: it fails too many mated pairs or enrolments."
 
 
-def _grids(found: Mapping[str, Studied], machines: Mapping[str, TwinRates]) -> Iterator[Grid]:
+def _about_images(images: TwinImages) -> Iterator[str]:
+    if images.eye_distance_quantiles:
+        low, _, median, _, high = images.eye_distance_quantiles
+        yield f"Pixels between the eyes: median {median:.0f}, and 90% from {low:.0f} to {high:.0f}."
+    if images.fit_for_texture is not None:
+        yield f"{images.fit_for_texture:.0%} of the images are fit for the skin-texture check."
+
+
+def _twin_fmr_grid(algorithms: Mapping[str, TwinRates]) -> Grid:
     kinds = [
-        kind for kind in TWIN_KINDS if any(rates.families[kind] for rates in machines.values())
+        kind for kind in TWIN_KINDS if any(rates.families[kind] for rates in algorithms.values())
     ]
-
-    def cell(rates: TwinRates, kind: str) -> str:
-        interval = rates.twin_fmr_interval[kind]
-        return number(rates.twin_fmr[kind], 3) + f" ({span(interval, 2)})" * bool(interval)
-
-    rows = [
-        [
-            name,
-            number(r.control_fnmr, 3),
-            number(r.fte, 3),
-            *(cell(r, kind) for kind in kinds),
-            r.low_twin_fmr or "no",
-        ]
-        for name, r in machines.items()
-    ]
-    yield Grid(
-        "Twin FMR",
-        [
-            "Matcher",
-            "Control FNMR",
-            "FTE",
-            *(k.replace("_", " ").capitalize() for k in kinds),
-            "Low",
-        ],
-        rows,
-    )
-    rows = [
-        [name, view, *map(number, aucs.values())]
-        for name, each in found.items()
-        for view, aucs in each.auc.items()
-    ]
-    yield Grid("AUC by viewpoint", ["Matcher", "Views", "Against twins", "Against strangers"], rows)
-    rows = [
-        [name, other, number(value, 3)]
-        for name, each in found.items()
-        for other, value in each.correlation.items()
-    ]
-    yield Grid("Observers and algorithms", ["Observer", "Matcher", "Spearman"], rows)
-    rows = [
-        [name, kind, *(number(v, 3) for v in shares.values())]
-        for name, each in found.items()
-        for kind, shares in each.decisions.items()
-    ]
-    yield Grid("Decisions with skin texture", ["Matcher", "Class", *DECISIONS], rows)
-    rows = [
-        [name, *(number(v, 3) for v in step.values())]
-        for name, each in found.items()
-        for step in each.by_quality
-    ]
-    yield Grid(
-        "As the worst images are rejected", ["Matcher", "Rejected", "Twin FMR", "FNMR"], rows
-    )
-    rows = [
-        [name, kind, age, *map(number, quantiles)]
-        for name, each in found.items()
-        for kind, ages in each.distributions.items()
-        for age, quantiles in ages.items()
-    ]
-    yield Grid(
-        "Score quantiles", ["Matcher", "Class", "Age", "5%", "25%", "50%", "75%", "95%"], rows, True
-    )
+    rows = []
+    for name, rates in algorithms.items():
+        failures = numbers([rates.control_fnmr, rates.fte], 3)
+        twin_fmrs = [_twin_fmr_cell(rates, kind) for kind in kinds]
+        rows.append([name, *failures, *twin_fmrs, rates.low_twin_fmr or "no"])
+    kind_headings = [_in_words(kind).capitalize() for kind in kinds]
+    return Grid("Twin FMR", ["Matcher", "Control FNMR", "FTE", *kind_headings, "Low"], rows)
 
 
-def _plots(name: str, each: Studied, rates: TwinRates) -> Iterator[Plot]:
-    scores, sign = each.twins.comparisons.scores, each.file.direction.sign
-    samples = {kind.replace("_", " "): sign * scores[rows] for kind, rows in rates.classes.items()}
-    yield Plot(f"{name}: scores", partial(distributions, samples, sign * rates.threshold))
-    aged = {
-        f"{kind}, {age}": q
-        for kind, ages in each.distributions.items()
-        for age, q in ages.items()
-        if q and age != "all"
-    }
-    if aged:
-        yield Plot(f"{name}: scores by age", partial(boxes, aged, "Score"))
+def _twin_fmr_cell(rates: TwinRates, kind: str) -> str:
+    rate = number(rates.twin_fmr[kind], 3)
+    interval = rates.twin_fmr_interval[kind]
+    return f"{rate} ({span(interval, 2)})" if interval else rate
 
-    def draw(axes: "Axes") -> None:
-        for key, label in (("twin_fmr", "Twin FMR"), ("fnmr", "FNMR")):
-            axes.plot(
-                *([step[k] for step in each.by_quality] for k in ("rejected", key)),
-                "o-",
-                label=label,
-            )
-        axes.set(xlabel="Share of images rejected", ylabel="Rate", ylim=(-0.02, 1.02))
-        legend(axes)
 
-    if each.by_quality:
+def _auc_grid(matchers: Mapping[str, TwinAccuracy]) -> Grid:
+    rows = []
+    for name, matcher in matchers.items():
+        for views, aucs in matcher.auc.items():
+            rows.append([name, views, *numbers(aucs.values())])
+    header = ["Matcher", "Views", "Against twins", "Against strangers"]
+    return Grid("AUC by viewpoint", header, rows)
+
+
+def _correlation_grid(matchers: Mapping[str, TwinAccuracy]) -> Grid:
+    rows = []
+    for name, matcher in matchers.items():
+        for algorithm, correlation in matcher.correlation.items():
+            rows.append([name, algorithm, number(correlation, 3)])
+    return Grid("Observers and algorithms", ["Observer", "Matcher", "Spearman"], rows)
+
+
+def _decisions_grid(matchers: Mapping[str, TwinAccuracy]) -> Grid:
+    rows = []
+    for name, matcher in matchers.items():
+        for class_name, shares in matcher.decisions.items():
+            rows.append([name, class_name, *numbers(shares.values(), 3)])
+    return Grid("Decisions with skin texture", ["Matcher", "Class", *Decision], rows)
+
+
+def _rejection_grid(matchers: Mapping[str, TwinAccuracy]) -> Grid:
+    rows = []
+    for name, matcher in matchers.items():
+        for step in matcher.by_quality:
+            rows.append([name, *numbers(step.values(), 3)])
+    header = ["Matcher", "Rejected", "Twin FMR", "FNMR"]
+    return Grid("As the worst images are rejected", header, rows)
+
+
+def _quantiles_grid(matchers: Mapping[str, TwinAccuracy]) -> Grid:
+    rows = []
+    for name, matcher in matchers.items():
+        for class_name, by_age in matcher.distributions.items():
+            for age, quantiles in by_age.items():
+                rows.append([name, class_name, age, *numbers(quantiles)])
+    header = ["Matcher", "Class", "Age", "5%", "25%", "50%", "75%", "95%"]
+    return Grid("Score quantiles", header, rows, detail=True)
+
+
+def _contradictions_grid(contradictions: Sequence[Contradiction]) -> Grid:
+    rows = [[", ".join(each.subjects), each.cause] for each in contradictions]
+    all_told = len(rows) <= _CONTRADICTIONS_TOLD
+    return Grid("Contradictions, left out", ["Subjects", "Cause"], rows, detail=all_told)
+
+
+def _algorithm_plots(name: str, matcher: TwinAccuracy, threshold: float) -> Iterator[Plot]:
+    samples = {_in_words(class_name): scores for class_name, scores in matcher.scores.items()}
+    yield Plot(f"{name}: scores", partial(distributions, samples, threshold))
+
+    spread = {}
+    for class_name, by_age in matcher.distributions.items():
+        for age, quantiles in by_age.items():
+            if quantiles and age != "all":
+                spread[f"{class_name}, {age}"] = quantiles
+    if spread:
+        yield Plot(f"{name}: scores by age", partial(boxes, spread, "Score"))
+    if matcher.by_quality:
+        draw = partial(_draw_rejection, matcher.by_quality)
         yield Plot(f"{name}: what rejecting poor images changes", draw)
+
+
+def _ratings_plot(observers: Mapping[str, TwinAccuracy]) -> Plot:
+    spread = {}
+    for name in list(observers)[:_MATCHERS_DRAWN]:
+        for class_name, by_age in observers[name].distributions.items():
+            if by_age["all"]:
+                spread[f"{name}, {class_name}"] = by_age["all"]
+    return Plot("Ratings", partial(boxes, spread, "Rating"))
+
+
+def _draw_rejection(steps: Sequence[Mapping[str, float]], axes: "Axes") -> None:
+    rejected = [step["rejected"] for step in steps]
+    axes.plot(rejected, [step["twin_fmr"] for step in steps], "o-", label="Twin FMR")
+    axes.plot(rejected, [step["fnmr"] for step in steps], "o-", label="FNMR")
+    axes.set(xlabel="Share of images rejected", ylabel="Rate", ylim=(-0.02, 1.02))
+    legend(axes)

@@ -1,213 +1,244 @@
-"""Gather every figure of a twins study from its files."""
+"""Measure how often matchers accept one twin as the other."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Direction
+from qualitylib.core.enums import Decision
 from qualitylib.core.errors import InputError
-from qualitylib.evaluation import twins as measures
 from qualitylib.evaluation.comparisons import Comparisons
-from qualitylib.evaluation.matcher import failure_to_enrol
+from qualitylib.evaluation.matcher import count_enrolment
 from qualitylib.evaluation.statistics import share, spearman
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
-from qualitylib.io.algorithms import by_image
-from qualitylib.io.qualities import Qualities
-from qualitylib.io.scores import ScoreFile
-from qualitylib.io.selection import one_quality
-from qualitylib.io.subjects import Subjects
-from qualitylib.matching.second_stage import DECISIONS, GATE, gate_fault
+from qualitylib.evaluation.twins import (
+    TwinSet,
+    aucs_by_view,
+    distributions_by_age,
+    quantiles,
+    rates_as_images_go,
+    twin_rates,
+)
+from qualitylib.io.joining import Key
+from qualitylib.io.qualities import Qualities, read_qualities
+from qualitylib.io.scores import ScoreFile, ScoreSource
+from qualitylib.io.selection import quality_by_image
+from qualitylib.io.sources import TableSource
+from qualitylib.io.subjects import read_subjects
+from qualitylib.matching.second_stage import GATE, gate_fault
+from qualitylib.workflows.evaluate_arguments import Tables, score_source
+from qualitylib.workflows.evaluate_twins_families import Families, find_families
+from qualitylib.workflows.evaluate_twins_matchers import Control, read_matchers
+from qualitylib.workflows.evaluate_twins_result import TwinAccuracy, TwinImages, TwinsEvaluation
 
-_REJECTED = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 NIST_FMR = 0.0001
+_SHARES_REJECTED = (0, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3)
 
 
 @dataclass(frozen=True, eq=False)
-class Studied:
-    """One matcher or one observer. Observers have no threshold, and so no `rates`."""
+class _ClassedScores:
+    """A matcher's file, and its comparisons classed as mated, twins or unrelated."""
 
-    file: ScoreFile = field(repr=False)
-    twins: measures.TwinSet = field(repr=False)
-    rates: measures.TwinRates | None = field(repr=False)
-    threshold_source: str | None
-    auc: dict[str, dict[str, float]]
-    distributions: dict[str, dict[str, list[float]]]
-    by_quality: list[dict[str, float]]
-    decisions: dict[str, dict[str, float]]
-    correlation: dict[str, float] = field(default_factory=dict)
+    file: ScoreFile
+    twins: TwinSet
+    families: Families
 
 
-def is_ratings(file: ScoreFile) -> bool:
-    """Five-point human ratings."""
-    pairs = file.scores
-    return isinstance(pairs, Comparisons) and bool(
-        np.isin(abs(pairs.scores), [1, 2, 3, 4, 5, np.inf]).all()
-    )
-
-
-def _as_ratings(file: ScoreFile) -> ScoreFile:
-    """Ratings rise with likeness, also when the matchers beside them give distances."""
-    if not isinstance(file.scores, Comparisons):
-        return file
-    read = file.scores.scores
-    ratings = np.where(np.isfinite(read), abs(read), read)
-    return replace(
-        file, scores=replace(file.scores, scores=ratings), direction=Direction.SIMILARITY
-    )
-
-
-def _observers(file: ScoreFile) -> Iterator[tuple[str, ScoreFile]]:
-    column = file.table.find("observer") if file.table is not None else None
-    if column is None or file.table is None or not isinstance(file.scores, Comparisons):
-        yield file.path.stem, file
-        return
-    names = file.table.labels(column)
-    for name in names.unique(maintain_order=True):
-        yield (
-            name,
-            replace(
-                file,
-                scores=file.scores[(names == name).to_numpy()],
-                table=file.table.filter(names == name),
-            ),
-        )
-
-
-def study(
-    files: Sequence[ScoreFile],
-    controls: Sequence[ScoreFile],
-    subjects: Subjects,
-    rule: ThresholdRule,
-    qualities: Qualities | None = None,
+def evaluate_twins(
+    scores: Tables,
+    subjects: TableSource,
+    *,
+    control: Tables | None = None,
+    threshold: float | None = None,
+    fmr: float | None = None,
+    starting_error: float | None = None,
+    distance: bool = False,
+    key: Key | None = None,
+    source: ScoreSource | None = None,
+    quality: TableSource | None = None,
     column: str | None = None,
-) -> dict[str, Studied]:
-    rated = [is_ratings(file) and len(controls) < len(files) for file in files]
-    if controls and len(controls) != rated.count(False):
-        raise InputError(
-            "a threshold belongs to one matcher: give a --control for each, in the same order"
-        )
-    spare, found = iter(controls), {}
-    for file, human in zip(files, rated, strict=True):
-        control = None if human else next(spare, None)
-        if human:
-            file = _as_ratings(file)
-        if control and control.direction.sign != file.direction.sign:
-            raise InputError(
-                f"of {file.path} and {control.path}, one holds distances and one does not"
-            )
-        for name, own in _observers(file):
-            if name in found:
-                raise InputError(f"two matchers are called {name!r}: rename a file")
-            found[name] = _study_one(
-                own, control, subjects, None if human else rule, qualities, column
-            )
-    machines = {name: each for name, each in found.items() if each.rates}
-    for each in (each for each in found.values() if not each.rates):
-        each.correlation.update(
-            {name: _correlation(each, m, subjects) for name, m in machines.items()}
-        )
-    return found
+) -> TwinsEvaluation:
+    """Measure twin FMR at a threshold that is set on strangers, as NIST IR 8439 does.
+
+    Scores from 1 to 5 that have no control are taken as human ratings, with a matcher for each
+    value of their column `observer`. Observers get AUCs and correlations, and no threshold.
+
+    >>> result = evaluate_twins(
+    ...     "fixtures/twin_scores.csv", "fixtures/twin_subjects.csv", control="fixtures/scores.csv"
+    ... )
+    >>> result.matchers["twin_scores"].twin_fmr["identical"] > 0.95
+    True
+
+    Args:
+        scores: A matcher's scores, several matchers', or a mapping from name to scores. A file
+            is named by its stem, and a lone data frame "scores".
+        subjects: A table of `path`, `subject`, `twin` and perhaps `zygosity`, `sex`, `age` and
+            `view`. People whose records contradict each other are left out.
+        control: Strangers' scores for each algorithm: in the same order, or by its name. Without
+            them, the threshold is set on the unrelated pairs.
+        threshold: A fixed threshold. Give at most one of this, `fmr` and `starting_error`.
+        fmr: Set the threshold for this FMR on the control. The default is 0.0001, or the lowest
+            that the control resolves.
+        starting_error: Set it for this FNMR on the control.
+        distance: Lower scores are more alike. This does not apply to ratings.
+        key: Join tables on the whole "path" (the default), the "name" or the "stem".
+        source: How to read `scores`. Only its `distance` applies to the controls.
+        quality: The images' quality vectors, for rejection by quality and for missing views.
+        column: The quality to reject by. The default is the unified score.
+
+    Returns:
+        Each matcher's figures, and the contradictions in `subjects`.
+
+    Raises:
+        InputError: A table cannot be read or joined, the controls do not pair with the
+            algorithms, or a matcher compares nobody with their twin.
+    """
+    rule = ThresholdRule(threshold=threshold, fmr=fmr, starting_error=starting_error)
+    source = score_source(source, distance, key)
+    families = find_families(read_subjects(subjects))
+    qualities = None if quality is None else read_qualities(quality)
+    study = read_matchers(scores, control, source)
+
+    classed = {
+        name: _classify(matcher.file, families, qualities)
+        for name, matcher in study.matchers.items()
+    }
+    algorithms = [name for name, matcher in study.matchers.items() if not matcher.is_observer]
+    results = {}
+    for name, matcher in study.matchers.items():
+        own = classed[name]
+        if matcher.is_observer:
+            correlation = {other: _correlation(own, classed[other]) for other in algorithms}
+            results[name] = replace(_without_threshold(own), correlation=correlation)
+        else:
+            by_image = quality_by_image(own.file, qualities, column) if qualities else None
+            results[name] = _at_threshold(own, matcher.control, rule, by_image)
+
+    first_file = next(iter(study.matchers.values())).file
+    return TwinsEvaluation(
+        matchers=results,
+        contradictions=families.contradictions,
+        images=_describe_images(first_file, qualities) if qualities else None,
+        notes=study.notes,
+    )
 
 
-def _study_one(
-    file: ScoreFile,
-    control: ScoreFile | None,
-    subjects: Subjects,
-    rule: ThresholdRule | None,
-    qualities: Qualities | None,
-    column: str | None,
-) -> Studied:
+def _classify(file: ScoreFile, families: Families, qualities: Qualities | None) -> _ClassedScores:
     yaws = None
     if qualities and qualities.find("HeadPoseYaw"):
-        yaws = by_image(
-            qualities.column("HeadPoseYaw"), file.rows_in(qualities.paths, qualities.table.path)
-        )
-    twins = subjects.classify(file, yaws)
-    pairs, rates, source, by_quality = twins.comparisons, None, None, []
-    if not (twins.related & ~pairs.mated).any():
+        yaws = quality_by_image(file, qualities, "HeadPoseYaw")
+    twins = families.classify(file, yaws)
+    if not (twins.related & ~twins.comparisons.mated).any():
         raise InputError(f"{file.path} compares nobody with their twin")
-    if rule is not None:
-        scores = control.scores if control else pairs[pairs.mated | ~twins.related]
-        others = sum(int((~block.mated).sum()) for block in scores.blocks())
-        if rule == ThresholdRule():
-            rule = ThresholdRule(fmr=max(NIST_FMR, 1 / others) if others else NIST_FMR)
-        calibration = Calibration(scores, rule.signed(file.direction.sign))
-        failed, images = failure_to_enrol(pairs, len(file.paths))
-        rates = measures.twin_rates(
-            twins, calibration, control.subjects if control else None, failed / images
-        )
-        where = (
-            f"the control {control.path.name}"
-            if control
-            else "the unrelated pairs, for want of a control"
-        )
-        source = f"{calibration.rule}" + f" on {where}" * (rule.threshold is None)
-        if qualities:
-            by_quality = measures.rates_as_images_go(
-                twins, one_quality(file, qualities, column), rates.threshold, _REJECTED
-            )
-    return Studied(
-        file,
-        twins,
+    return _ClassedScores(file, twins, families)
+
+
+def _without_threshold(classed: _ClassedScores) -> TwinAccuracy:
+    """The figures that algorithms and observers both have."""
+    return TwinAccuracy(
+        rates=None,
+        threshold_source=None,
+        auc=aucs_by_view(classed.twins),
+        distributions=distributions_by_age(classed.twins, classed.file.direction.sign),
+        by_quality=[],
+        decisions=_decision_shares(classed),
+        correlation={},
+        scores={},
+    )
+
+
+def _at_threshold(
+    classed: _ClassedScores, control: Control | None, rule: ThresholdRule, quality: Array | None
+) -> TwinAccuracy:
+    twins = classed.twins
+    pairs = twins.comparisons
+    calibration = _calibrate(classed, control, rule)
+    fte = count_enrolment(pairs, len(classed.file.paths)).fte
+    rates = twin_rates(twins, calibration, control.file.subjects if control else None, fte)
+    by_quality = []
+    if quality is not None:
+        by_quality = rates_as_images_go(twins, quality, rates.threshold, _SHARES_REJECTED)
+
+    sign = classed.file.direction.sign
+    in_own_direction = replace(
         rates,
-        source,
-        measures.aucs_by_view(twins),
-        measures.distributions_by_age(twins, file.direction.sign),
-        by_quality,
-        _decisions(file, twins, subjects),
+        threshold=sign * rates.threshold,
+        threshold_past_twins=sign * rates.threshold_past_twins,
+    )
+    return replace(
+        _without_threshold(classed),
+        rates=in_own_direction,
+        threshold_source=_threshold_source(calibration.rule, control),
+        by_quality=by_quality,
+        scores={name: sign * pairs.scores[rows] for name, rows in rates.classes.items()},
     )
 
 
-def _decisions(
-    file: ScoreFile, twins: measures.TwinSet, subjects: Subjects
-) -> dict[str, dict[str, float]]:
-    """For a table from `match --texture`: the share of each decision in each class."""
-    if (
-        file.table is None
-        or not isinstance(file.scores, Comparisons)
-        or not (column := file.table.find("decision"))
-    ):
+def _calibrate(
+    classed: _ClassedScores, control: Control | None, rule: ThresholdRule
+) -> Calibration:
+    pairs = classed.twins.comparisons
+    strangers = control.file.scores if control else pairs[pairs.mated | ~classed.twins.related]
+    if rule == ThresholdRule():
+        non_mated = sum(int(np.sum(~block.mated)) for block in strangers.blocks())
+        lowest_resolved = 1 / non_mated if non_mated else 0
+        rule = ThresholdRule(fmr=max(NIST_FMR, lowest_resolved))
+    return Calibration(strangers, rule.signed(classed.file.direction.sign))
+
+
+def _threshold_source(rule: ThresholdRule, control: Control | None) -> str:
+    if rule.threshold is not None:
+        return str(rule)
+    if control:
+        return f"{rule} on {control.description}"
+    return f"{rule} on the unrelated pairs, for want of a control"
+
+
+def _decision_shares(classed: _ClassedScores) -> dict[str, dict[Decision, float]]:
+    """The share of each decision in each class, if the table has a column of them."""
+    table = classed.file.table
+    pairs = classed.file.scores
+    if table is None or not isinstance(pairs, Comparisons) or not table.find("decision"):
         return {}
-    gone = subjects.excluded[file.rows_in(subjects.paths, subjects.path)]
-    made = file.table.text(column).to_numpy()[
-        ~gone[file.scores.reference] & ~gone[file.scores.probe]
-    ]
-    classes = {name: rows for name, rows in twins.classes().items() if rows.any()}
-    return {
-        name: {each: share(made[rows] == each) for each in DECISIONS}
-        for name, rows in classes.items()
-    }
+    kept = ~classed.families.excluded[classed.families.rows_of(classed.file)]
+    decisions = table.text(table.require("decision")).to_numpy()
+    decisions = decisions[kept[pairs.reference] & kept[pairs.probe]]
+    shares = {}
+    for name, rows in classed.twins.classes().items():
+        if rows.any():
+            shares[name] = {each: share(decisions[rows] == each.value) for each in Decision}
+    return shares
 
 
-def _correlation(observer: Studied, machine: Studied, subjects: Subjects) -> float:
-    """Spearman's, over the pairs that both judged, in either order."""
-
-    def keys(each: Studied) -> Array:
-        rows, pairs = each.file.rows_in(subjects.paths, subjects.path), each.twins.comparisons
-        low, high = np.sort([rows[pairs.reference], rows[pairs.probe]], axis=0)
-        return np.asarray(low * len(subjects.paths) + high)
-
-    _, rated, scored = np.intersect1d(keys(observer), keys(machine), return_indices=True)
-    ratings, scores = (
-        observer.twins.comparisons.scores[rated],
-        machine.twins.comparisons.scores[scored],
+def _correlation(observer: _ClassedScores, algorithm: _ClassedScores) -> float:
+    """Spearman's, over the pairs that both judged."""
+    _, rated, scored = np.intersect1d(
+        _pair_numbers(observer), _pair_numbers(algorithm), return_indices=True
     )
-    both = np.isfinite(ratings) & np.isfinite(scores)
-    return spearman(ratings[both], scores[both])
+    ratings = observer.twins.comparisons.scores[rated]
+    scores = algorithm.twins.comparisons.scores[scored]
+    completed = np.isfinite(ratings) & np.isfinite(scores)
+    return spearman(ratings[completed], scores[completed])
 
 
-def describe_images(file: ScoreFile, qualities: Qualities) -> dict[str, object]:
-    """Eye-distance quantiles of the scored images, and the share fit for the texture check."""
+def _pair_numbers(classed: _ClassedScores) -> Array:
+    """A number for each pair of images, the same in every file and in either order."""
+    rows = classed.families.rows_of(classed.file)
+    pairs = classed.twins.comparisons
+    low, high = np.sort([rows[pairs.reference], rows[pairs.probe]], axis=0)
+    return np.asarray(low * len(classed.families.people) + high)
+
+
+def _describe_images(file: ScoreFile, qualities: Qualities) -> TwinImages:
     rows = file.rows_in(qualities.paths, qualities.table.path)
-    names = [limit.element for limit in GATE.limits]
-    values = {name: qualities.column(name)[rows] for name in names if qualities.find(name)}
-    fit = [
-        not gate_fault(dict(zip(values, each, strict=True)))
-        for each in zip(*values.values(), strict=True)
-    ]
-    return {
-        "eye_distance_quantiles": measures.quantiles(values.get("InterEyeDistance", np.zeros(0))),
-        "fit_for_texture": float(np.mean(fit)) if len(values) == len(names) else None,
-    }
+    needed = [limit.element for limit in GATE.limits]
+    natives = {name: qualities.column(name)[rows] for name in needed if qualities.find(name)}
+    fit_for_texture = None
+    if len(natives) == len(needed):
+        passes = []
+        for image in range(len(rows)):
+            fault = gate_fault({name: values[image] for name, values in natives.items()})
+            passes.append(not fault)
+        fit_for_texture = float(np.mean(passes))
+    eye_distances = natives.get("InterEyeDistance", np.zeros(0))
+    return TwinImages(quantiles(eye_distances), fit_for_texture)

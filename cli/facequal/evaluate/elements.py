@@ -7,7 +7,6 @@ from typer import Argument, Option
 
 from facequal import options
 from facequal.reporting import Destinations
-from qualitylib.core.errors import InputError
 
 
 def elements(
@@ -36,14 +35,17 @@ def elements(
     key: options.Key = "path",
 ) -> None:
     """Measure each element against ground truth."""
-    from qualitylib.io.truth import read_labelled
     from qualitylib.reports.elements import elements_report
+    from qualitylib.workflows.evaluate_elements import evaluate_elements
 
     given = options.assignments(threshold, "--threshold")
-    labelled, unscored = read_labelled(
-        vectors, truth, key, options.assignments(mapping, "--map"), by, given
+    result = evaluate_elements(
+        vectors,
+        truth,
+        map=options.assignments(mapping, "--map"),
+        threshold={name: options.numbers(text, "--threshold")[0] for name, text in given.items()},
+        beta=beta,
+        by=by,
+        key=key,
     )
-    if unknown := set(given) - {each.name for each in labelled}:
-        raise InputError(f"--threshold names {unknown.pop()!r}, which is not being judged")
-    thresholds = {name: options.numbers(text, "--threshold")[0] for name, text in given.items()}
-    destinations.send(elements_report(labelled, unscored, thresholds, beta))
+    destinations.send(elements_report(result))

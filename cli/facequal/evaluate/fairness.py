@@ -29,9 +29,17 @@ def fairness(
     key: options.Key = "path",
 ) -> None:
     """Compare values and rejection rates between groups of people."""
-    from qualitylib.io.groups import read_grouped
     from qualitylib.reports.fairness import fairness_report
+    from qualitylib.workflows.evaluate_fairness import evaluate_fairness
 
-    chosen, together = options.names(columns), options.names(reasons)
-    grouped = read_grouped(table, groups, by, key, chosen, reject, threshold, together)
-    destinations.send(fairness_report(grouped))
+    result = evaluate_fairness(
+        table,
+        groups,
+        by=by,
+        columns=options.names(columns),
+        reject=reject,
+        threshold=threshold,
+        reasons=options.names(reasons),
+        key=key,
+    )
+    destinations.send(fairness_report(result))

@@ -2,7 +2,6 @@
 
 import pkgutil
 import runpy
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,7 +9,7 @@ from typer import Option
 
 from facequal import options
 from facequal.reporting import Destinations
-from facequal.score_options import Operating, Reading, Scores
+from facequal.score_options import Operating, Reading, Scores, show_notes
 from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -44,25 +43,30 @@ def matcher(
     ] = None,
 ) -> None:
     """Measure a matcher's error rates from its scores."""
-    from qualitylib.io.selection import enough_quality, subset_of
     from qualitylib.reports.matcher import matcher_report
+    from qualitylib.workflows.evaluate_matcher import evaluate_matcher
 
-    if (quality is None) != (min_quality is None):
-        raise InputError("--quality and --min-quality go together")
-    rule, normaliser = operating.rule, _normaliser(normalise) if normalise else None
-    file = reading.read(scores)
-    if subset:
-        wanted = options.assignments(subset, "--subset")
-        described = (reading.metadata,) if reading.metadata else (reading.queries, reading.targets)
-        chosen = subset_of(file, [each for each in described if each], wanted)
-        file = replace(file, scores=file.scores.among(chosen | queries_only, chosen))
-    fit = None
-    if quality is not None and min_quality is not None:
-        fit = enough_quality(file, quality, column, min_quality)
-    destinations.send(matcher_report(file, rule, normaliser, tuple(default_score or ()), fit))
+    wanted = options.assignments(subset, "--subset")
+    result = evaluate_matcher(
+        scores,
+        threshold=operating.threshold,
+        fmr=operating.fmr,
+        starting_error=operating.starting_error,
+        source=reading.source,
+        normalise=_normaliser(normalise) if normalise else None,
+        default_score=default_score or (),
+        subset={name: values.split(",") for name, values in wanted.items()},
+        queries_only=queries_only,
+        quality=quality,
+        column=column,
+        min_quality=min_quality,
+    )
+    show_notes(scores, result.notes)
+    destinations.send(matcher_report(result))
 
 
 def _normaliser(name: str) -> "Normaliser":
+    """One of ours by name, or the user's from FILE.py:FUNCTION or MODULE:FUNCTION."""
     from qualitylib.evaluation.identification import NORMALISERS
 
     if name in NORMALISERS:
@@ -72,11 +76,12 @@ def _normaliser(name: str) -> "Normaliser":
         raise InputError(
             f"--normalise takes {', '.join(NORMALISERS)} or FILE.py:FUNCTION, not {name!r}"
         )
+    found: Normaliser
     try:
-        is_file = place.endswith(".py")
-        found: Normaliser = (
-            runpy.run_path(place)[function] if is_file else pkgutil.resolve_name(name)
-        )
+        if place.endswith(".py"):
+            found = runpy.run_path(place)[function]
+        else:
+            found = pkgutil.resolve_name(name)
     except Exception as error:  # the user's code may raise anything
         raise InputError(f"cannot load {name}: {error!r}") from error
     return found

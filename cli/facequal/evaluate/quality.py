@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from facequal import options
 from facequal.reporting import Destinations
-from facequal.score_options import Operating, Reading, Scores
+from facequal.score_options import Operating, Reading, Scores, show_notes
 
 
 def quality(
@@ -35,18 +35,21 @@ def quality(
     replicates: Annotated[int, Option(min=0, metavar="N", help="Bootstrap draws.")] = 1000,
 ) -> None:
     """Rank quality algorithms by error versus reject."""
-    import numpy as np
-
-    from qualitylib.io.algorithms import read_algorithms
     from qualitylib.reports.quality import quality_report
+    from qualitylib.workflows.evaluate_quality import evaluate_quality
 
-    rule, file = operating.rule, reading.read(scores)
-    calibration = file.calibration(rule)
-    mated = calibration.mated
-    needed = mated.probe if pair == "probe" else np.concatenate([mated.reference, mated.probe])
-    names = options.names(columns)
-    every = [*tables, *(more_tables or ())]
-    algorithms = read_algorithms(every, names, file, None if false_matches else needed)
-    destinations.send(
-        quality_report(file, calibration, algorithms, pair, target_fnmr, replicates, false_matches)
+    result = evaluate_quality(
+        scores,
+        [*tables, *(more_tables or ())],
+        threshold=operating.threshold,
+        fmr=operating.fmr,
+        starting_error=operating.starting_error,
+        source=reading.source,
+        columns=options.names(columns),
+        pair=pair,
+        target_fnmr=target_fnmr,
+        false_matches=false_matches,
+        replicates=replicates,
     )
+    show_notes(scores, result.notes)
+    destinations.send(quality_report(result))

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from facequal.reporting import Destinations
 from facequal.score_options import Operating, Reading
+from facequal.terminal import note
 
 
 def twins(
@@ -28,15 +29,20 @@ def twins(
     ] = None,
 ) -> None:
     """Measure how often matchers accept one twin as the other."""
-    from qualitylib.io.qualities import read_qualities
-    from qualitylib.io.subjects import read_subjects
     from qualitylib.reports.twins import twins_report
-    from qualitylib.workflows.evaluate_twins import describe_images, study
+    from qualitylib.workflows.evaluate_twins import evaluate_twins
 
-    people, qualities = read_subjects(subjects), read_qualities(quality) if quality else None
-    files = [reading.read(path, labelled=False) for path in scores]
-    plain = Reading(distance=reading.distance)
-    controls = [plain.read(path) for path in control or ()]
-    found = study(files, controls, people, operating.rule, qualities, column)
-    images = describe_images(files[0], qualities) if qualities else {}
-    destinations.send(twins_report(found, people.contradictions, images))
+    result = evaluate_twins(
+        scores,
+        subjects,
+        control=control or None,
+        threshold=operating.threshold,
+        fmr=operating.fmr,
+        starting_error=operating.starting_error,
+        source=reading.source,
+        quality=quality,
+        column=column,
+    )
+    for text in result.notes:
+        note(text)
+    destinations.send(twins_report(result))

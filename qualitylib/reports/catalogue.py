@@ -1,0 +1,37 @@
+"""Find the report that draws a result."""
+
+from functools import singledispatch
+
+from qualitylib.reports.document import Report
+from qualitylib.reports.elements import elements_report
+from qualitylib.reports.fairness import fairness_report
+from qualitylib.reports.matcher import matcher_report
+from qualitylib.reports.quality import quality_report
+from qualitylib.reports.twins import twins_report
+
+
+@singledispatch
+def report(result: object) -> Report:
+    """The sentences, plots and tables that the command shows for a result.
+
+    >>> from qualitylib.workflows.evaluate_matcher import evaluate_matcher
+    >>> report(evaluate_matcher("fixtures/scores.csv"))
+    Report('Matcher accuracy: scores.csv')
+
+    Args:
+        result: What one of the `evaluate_` functions returned.
+
+    Returns:
+        A report that shows itself in a notebook, and can `save` itself as a page.
+
+    Raises:
+        TypeError: There is no report for this kind of result.
+    """
+    raise TypeError(f"there is no report for a {type(result).__name__}")
+
+
+report.register(elements_report)
+report.register(fairness_report)
+report.register(matcher_report)
+report.register(quality_report)
+report.register(twins_report)

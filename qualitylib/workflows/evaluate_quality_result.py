@@ -1,0 +1,111 @@
+"""What the evaluation of quality algorithms gives."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from qualitylib.core.plain import json_ready
+from qualitylib.evaluation.ranking import AlgorithmResult, Ranking
+from qualitylib.evaluation.reject import RejectCurve, RejectPoint
+from qualitylib.evaluation.thresholds import ThresholdRule
+
+
+@dataclass(frozen=True, eq=False)
+class FalseMatchRejection:
+    """What rejecting by one algorithm does to the FMR.
+
+    Attributes:
+        pauc: The raw area under the curve, keyed by its limit: "0.05" and "0.2".
+        after_rejecting: The FMR of the rest, by the share rejected, from 0 up.
+        curve: The whole curve.
+    """
+
+    pauc: dict[str, float]
+    after_rejecting: dict[float, float]
+    curve: RejectCurve
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class QualityEvaluation:
+    """Quality algorithms, ranked by error versus reject.
+
+    Attributes:
+        path: Where the scores came from.
+        threshold: The matcher's threshold, in its own direction.
+        rule: How it was chosen.
+        ranking: The errors at that threshold, and each algorithm's figures.
+        keep: For each algorithm that reaches the target FNMR, the values to keep, in its column's
+            own terms: "≥ 40", "≤ 3", "0 ± 8" or "any".
+        false_matches: Each algorithm's effect on the FMR; empty unless it was asked for.
+        notes: What was odd in the scores.
+    """
+
+    path: Path
+    threshold: float
+    rule: ThresholdRule
+    ranking: Ranking
+    keep: dict[str, str]
+    false_matches: dict[str, FalseMatchRejection]
+    notes: tuple[str, ...]
+
+    @property
+    def algorithms(self) -> dict[str, AlgorithmResult]:
+        """Each algorithm's figures, from best to worst."""
+        return self.ranking.algorithms
+
+    @property
+    def leader(self) -> str | None:
+        """The algorithm that beats every other, if one does."""
+        return self.ranking.leader
+
+    def __repr__(self) -> str:
+        return f"QualityEvaluation(leader={self.leader!r}, algorithms={list(self.algorithms)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON, without the curves."""
+        ranking = self.ranking
+        figures = {
+            "threshold": self.threshold,
+            "starting_error": ranking.starting_error,
+            "mated": ranking.mated,
+            "errors": ranking.errors,
+            "pair": ranking.pair,
+            "limit": ranking.limit,
+            "target_fnmr": ranking.target_fnmr,
+            "enough_errors": ranking.enough_errors,
+            "leader": ranking.leader,
+            "algorithms": {name: self._algorithm_dict(name) for name in self.algorithms},
+            "notes": self.notes,
+        }
+        return dict(json_ready(figures))
+
+    def _algorithm_dict(self, name: str) -> dict[str, Any]:
+        result = self.algorithms[name]
+        after = {share: _point_dict(point) for share, point in result.after_rejecting.items()}
+        at_target = None
+        if result.at_target:
+            at_target = _point_dict(result.at_target) | {"keep": self.keep[name]}
+        figures = {
+            "pauc": result.pauc,
+            "normalised_pauc": result.normalised_pauc,
+            "normalised_pauc_interval": result.normalised_pauc_interval,
+            "behind_best": result.behind_best,
+            "beats": result.beats,
+            "after_rejecting": after,
+            "at_target": at_target,
+            "missing": result.missing,
+        }
+        if name in self.false_matches:
+            figures["fmr_pauc"] = self.false_matches[name].pauc
+        return figures
+
+
+def _point_dict(point: RejectPoint) -> dict[str, Any]:
+    return {
+        "quality_threshold": point.quality_threshold,
+        "rejected": point.rejected,
+        "error": point.error,
+        "efficiency": point.efficiency,
+        "isrr": point.isrr,
+        "isar": point.isar,
+    }

@@ -1,0 +1,125 @@
+"""What the evaluation of matchers on twins gives."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Decision
+from qualitylib.core.plain import json_ready
+from qualitylib.evaluation.twins import TWIN_KINDS, Contradiction, TwinRates
+
+
+@dataclass(frozen=True, eq=False)
+class TwinAccuracy:
+    """How well one algorithm or one human observer tells twins apart.
+
+    A class of comparisons is "mated", a kind of twins, or "unrelated". Scores and thresholds are
+    in the matcher's own direction.
+
+    Attributes:
+        rates: The rates at the threshold; None for an observer, who has no threshold.
+        threshold_source: How the threshold was set, in words.
+        auc: By pair of views, the AUC of mated pairs against "twins" and against "strangers".
+        distributions: By class and age group, the 5th, 25th, 50th, 75th and 95th percentiles.
+        by_quality: The share of images "rejected", the "twin_fmr" and the "fnmr", as more and
+            more of the worst images go.
+        decisions: By class, the share of each decision, if the scores came with decisions.
+        correlation: For an observer, Spearman's correlation with each algorithm.
+        scores: An algorithm's scores by class.
+    """
+
+    rates: TwinRates | None
+    threshold_source: str | None
+    auc: dict[str, dict[str, float]]
+    distributions: dict[str, dict[str, list[float]]]
+    by_quality: list[dict[str, float]]
+    decisions: dict[str, dict[Decision, float]]
+    correlation: dict[str, float]
+    scores: dict[str, Array]
+
+    @property
+    def twin_fmr(self) -> dict[str, float]:
+        """By kind of twins, the share of their comparisons that match; NaN where unknown."""
+        return self.rates.twin_fmr if self.rates else dict.fromkeys(TWIN_KINDS, math.nan)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON, without the scores."""
+        no_rates = {"threshold": None, "twin_fmr": self.twin_fmr}
+        figures = {
+            **(_rates_dict(self.rates) if self.rates else no_rates),
+            "threshold_source": self.threshold_source,
+            "auc": self.auc,
+            "distributions": self.distributions,
+            "by_quality": self.by_quality,
+            "decisions": self.decisions,
+            "correlation": self.correlation,
+        }
+        return dict(json_ready(figures))
+
+
+@dataclass(frozen=True)
+class TwinImages:
+    """What the quality vectors say about the first matcher's images.
+
+    Attributes:
+        eye_distance_quantiles: The 5th, 25th, 50th, 75th and 95th percentiles of the pixels
+            between the eyes; empty if that was not measured.
+        fit_for_texture: The share that pass the skin-texture gate; None if the vectors lack one
+            of its elements.
+    """
+
+    eye_distance_quantiles: list[float]
+    fit_for_texture: float | None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class TwinsEvaluation:
+    """How often matchers accept one twin as the other.
+
+    Attributes:
+        matchers: Each algorithm and observer, by name.
+        contradictions: The subjects who were left out, and why.
+        images: The images' resolution and fitness, if quality vectors were given.
+        notes: What was odd in the scores. Each note starts with the name of its file.
+    """
+
+    matchers: dict[str, TwinAccuracy]
+    contradictions: list[Contradiction]
+    images: TwinImages | None
+    notes: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        twin_fmrs = {name: matcher.twin_fmr for name, matcher in self.matchers.items()}
+        return f"TwinsEvaluation(twin_fmr={twin_fmrs})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON."""
+        figures: dict[str, Any] = {
+            "matchers": {name: matcher.to_dict() for name, matcher in self.matchers.items()},
+            "contradictions": [
+                {"subjects": each.subjects, "cause": each.cause} for each in self.contradictions
+            ],
+        }
+        if self.images:
+            figures["eye_distance_quantiles"] = self.images.eye_distance_quantiles
+            figures["fit_for_texture"] = self.images.fit_for_texture
+        figures["notes"] = self.notes
+        return dict(json_ready(figures))
+
+
+def _rates_dict(rates: TwinRates) -> dict[str, Any]:
+    return {
+        "threshold": rates.threshold,
+        "control_fnmr": rates.control_fnmr,
+        "control_fmr": rates.control_fmr,
+        "fnmr": rates.fnmr,
+        "fte": rates.fte,
+        "twin_fmr": rates.twin_fmr,
+        "twin_fmr_interval": rates.twin_fmr_interval,
+        "families": rates.families,
+        "low_twin_fmr": rates.low_twin_fmr,
+        "threshold_past_twins": rates.threshold_past_twins,
+        "fnmr_past_twins": rates.fnmr_past_twins,
+        "control_fnmr_past_twins": rates.control_fnmr_past_twins,
+    }
