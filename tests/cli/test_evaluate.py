@@ -5,8 +5,10 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 import pytest
+from support import FIXTURES, PORTRAITS
 
-MATED, NON_MATED = [0.9, 0.8, 0.3], [0.1, 0.5, 0.2, 0.0]
+MATED = [0.9, 0.8, 0.3]
+NON_MATED = [0.1, 0.5, 0.2, 0.0]
 SCORES = "reference,probe,score,mated\n" + "".join(
     f"in/r{n}.jpg,in/p{n}.jpg,{score},1\n" for n, score in enumerate([0.1, 0.2] + [0.9] * 8)
 )
@@ -47,9 +49,8 @@ def test_score_files(facequal, text):
 
 def test_pyeer_files(facequal):
     write(g_txt="a b 0.9\n0.8\n0.3\n", i_txt="0.1\n0.5\n0.2\n0\n")
-    assert evaluate(facequal, "matcher", "g.txt", "--non-mated", "i.txt")["auc"] == pytest.approx(
-        11 / 12
-    )
+    result = evaluate(facequal, "matcher", "g.txt", "--non-mated", "i.txt")
+    assert result["auc"] == pytest.approx(11 / 12)
     write(s_txt="q1 t1 0.9\nq1 t2 0.2\nq2 t1 0.6\nq2 t2 0.5\n", true_txt="q1 t1\nq2 t2\n")
     found = evaluate(facequal, "matcher", "s.txt", "--pairs", "true.txt")["search"]
     assert (found["cmc"]["1"], found["cmc"]["2"]) == (0.5, 1)
@@ -101,9 +102,8 @@ def test_matrix_subsets_quality_and_a_users_normalisation(facequal, matrix):
     )
     assert (result["fnmr"], result["quality"]["fnmr"], result["quality"]["fte"]) == (0.5, 0, 0.4)
     assert result["default_scores"] == 2
-    assert evaluate(facequal, *common, "--normalise", "mine.py:flat")["normalised"][
-        "auc"
-    ] == pytest.approx(11 / 14)
+    result = evaluate(facequal, *common, "--normalise", "mine.py:flat")
+    assert result["normalised"]["auc"] == pytest.approx(11 / 14)
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -121,18 +121,18 @@ def test_bee_distances_with_a_mask(facequal, order):
 
 
 def test_ofiq_failures_go_first_and_angles_count_by_size(facequal):
-    rows = ["in/p0.jpg;0;-1;4", "in/p1.jpg;-60;25;4"] + [
-        f"in/p{n}.jpg;{n};99;4" for n in range(2, 9)
-    ]
+    rows = ["in/p0.jpg;0;-1;4", "in/p1.jpg;-60;25;4"]
+    rows += [f"in/p{n}.jpg;{n};99;4" for n in range(2, 9)]
     header = "Filename;HeadPoseYaw.native;HeadPoseYaw.scalar;assessment_time_in_ms;"
     write(s_csv=SCORES, ofiq_csv="\n".join([header, *rows, "in\\p9.jpg;3;99"]))
     common = ["quality", "s.csv", "--quality", "ofiq.csv", "--threshold", 0.5, "--target-fnmr", 0]
-    ((name, scalar),) = evaluate(facequal, *common)["algorithms"].items()
-    assert (name, scalar["missing"]) == ("HeadPoseYaw.scalar", 1)
+    algorithms = evaluate(facequal, *common)["algorithms"]
+    assert list(algorithms) == ["HeadPoseYaw.scalar"]
+    scalar = algorithms["HeadPoseYaw.scalar"]
+    assert scalar["missing"] == 1
     assert scalar["pauc"]["0.2"] == pytest.approx(0.1 * 0.2 + 0.1 / 9)
-    native = evaluate(facequal, *common, "--columns", "HeadPoseYaw")["algorithms"][
-        "HeadPoseYaw.native"
-    ]
+    algorithms = evaluate(facequal, *common, "--columns", "HeadPoseYaw")["algorithms"]
+    native = algorithms["HeadPoseYaw.native"]
     assert (native["pauc"], native["at_target"]["keep"]) == (scalar["pauc"], "0 ± 8")
 
 
@@ -144,10 +144,8 @@ def test_joins_explain_themselves(facequal):
     assert all(text in done.err for text in ("'in/p0.jpg'", "'out/p0.png'", "--key stem"))
     result = evaluate(facequal, "quality", "s.csv", "--quality", "a.csv", "b.csv", "--key", "stem")
     assert list(result["algorithms"]) == ["a.q", "b.q"]
-    assert (
-        "cannot tell"
-        in facequal("evaluate", "quality", "s.csv", "--quality", "c.csv", "--key", "stem").err
-    )
+    done = facequal("evaluate", "quality", "s.csv", "--quality", "c.csv", "--key", "stem")
+    assert "cannot tell" in done.err
 
 
 @pytest.mark.parametrize(
@@ -160,12 +158,15 @@ def test_joins_explain_themselves(facequal):
         (SCORES.replace(",1\n", ",0\n"), [], "no mated comparisons"),
         ("0.5\n0.6\n", [], "--non-mated"),
         ("", [], "is empty"),
+        (SCORES, ["--min-quality", 1], "--quality and --min-quality go together"),
+        (SCORES, ["--subset", "a=b"], "--subset needs --metadata"),
     ],
 )
 def test_unusable_scores(facequal, text, options, message):
     write(s_csv=text)
     done = facequal("evaluate", "matcher", "s.csv", *options)
-    assert done.status == 2 and message in done.err
+    assert done.status == 2
+    assert message in done.err
 
 
 @pytest.mark.parametrize(
@@ -179,7 +180,9 @@ def test_reports_keep_names_as_text(facequal, plot, start):
         "evaluate", "quality", "s.csv", "--quality", "q.csv", "--report", "r.html", "--plot", plot
     )
     page = Path("r.html").read_text("utf-8")
-    assert name in done.out and "&lt;script&gt;" in page and "<script" not in page
+    assert name in done.out
+    assert "&lt;script&gt;" in page
+    assert "<script" not in page
     assert page.count("src=") == page.count('src="data:') == 2
     assert Path(plot).read_bytes().startswith(start)
 
@@ -192,7 +195,8 @@ def test_elements_against_truth(facequal):
     result = evaluate(
         facequal, "elements", "v.csv", "--truth", "t.csv", "--by", "set", "--report", "r.html"
     )
-    assert result["elements"]["HeadPoseYaw"]["mae"] == 15 and result["labels_without_vector"] == 1
+    assert result["elements"]["HeadPoseYaw"]["mae"] == 15
+    assert result["labels_without_vector"] == 1
     assert result["classes"]["x"]["TotalFacesPresent"]["confusion"] == [[1, 1], [0, 0]]
     mapping = ["--map", "HeadPoseYaw=-yaw", "--map", "SunGlassesPresent=glasses:sun"]
     result = evaluate(
@@ -200,6 +204,38 @@ def test_elements_against_truth(facequal):
     )["elements"]
     assert (result["HeadPoseYaw"]["mae"], result["HeadPoseYaw"]["missing"]) == (1, 1)
     assert result["SunGlassesPresent"]["confusion"] == [[1, 1], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    "command", [["matcher"], ["quality", "--quality", "t.csv"], ["twins", "--subjects", "t.csv"]]
+)
+def test_notes_on_the_scores_are_shown(facequal, command):
+    write(
+        s_csv="reference,probe,score,mated\na,a,1,1\na,b,0.9,1\na,c,0.8,0\n",
+        t_csv="path,subject,twin,q\na,x,y,1\nb,x,y,2\nc,y,x,3\n",
+    )
+    done = facequal("evaluate", command[0], "s.csv", *command[1:], "--threshold", 0.5, "--json")
+    assert "s.csv: 1 self-idents or repeats were ignored." in done.err
+    assert len(json.loads(done.out)["notes"]) == 1
+
+
+def test_the_real_twins(facequal):
+    scores = FIXTURES / "twin_scores.csv"
+    subjects = ["--subjects", FIXTURES / "twin_subjects.csv"]
+    quality = ["--quality", FIXTURES / "twin_vectors.csv"]
+    control = ["--control", FIXTURES / "scores.csv"]
+    result = evaluate(facequal, "twins", scores, *subjects, *quality, *control)
+    matcher = result["matchers"]["twin_scores"]
+    assert matcher["twin_fmr"]["identical"] > 0.95
+    assert all(step["twin_fmr"] > 0.9 for step in matcher["by_quality"])
+    assert result["fit_for_texture"] == 0
+
+
+def test_no_threshold_no_decision(facequal, toy_matcher):
+    portraits = [PORTRAITS / "hopper.jpg", PORTRAITS / "collins.jpg"]
+    done = facequal("compare", *portraits, "--matcher", toy_matcher)
+    assert "No decision" in done.out
+    assert "Held down by" in done.out
 
 
 def test_a_forgotten_distance_is_refused(facequal):

@@ -3,7 +3,7 @@
 import pkgutil
 import runpy
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
 
@@ -76,7 +76,6 @@ def _normaliser(name: str) -> "Normaliser":
         raise InputError(
             f"--normalise takes {', '.join(NORMALISERS)} or FILE.py:FUNCTION, not {name!r}"
         )
-    found: Normaliser
     try:
         if place.endswith(".py"):
             found = runpy.run_path(place)[function]
@@ -84,4 +83,4 @@ def _normaliser(name: str) -> "Normaliser":
             found = pkgutil.resolve_name(name)
     except Exception as error:  # the user's code may raise anything
         raise InputError(f"cannot load {name}: {error!r}") from error
-    return found
+    return cast("Normaliser", found)
