@@ -46,17 +46,38 @@ if TYPE_CHECKING:
     from qualitylib.face.detection import Detector as Detector
     from qualitylib.images.sources import ImageSource as ImageSource
     from qualitylib.io.listing import InputSource as InputSource
+    from qualitylib.io.scores import ScoreSource as ScoreSource
     from qualitylib.io.sources import TableSource as TableSource
     from qualitylib.io.stored_vectors import StoredVector as StoredVector
     from qualitylib.predictor.pair import Prediction as Prediction
     from qualitylib.predictor.pair import Predictor as Predictor
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
     from qualitylib.predictor.training import train_predictor as train_predictor
+    from qualitylib.reports.catalogue import report as report
+    from qualitylib.reports.document import Report as Report
     from qualitylib.workflows.check import check_batch as check_batch
     from qualitylib.workflows.check import check_many as check_many
     from qualitylib.workflows.check import check_vectors as check_vectors
     from qualitylib.workflows.degrade import DegradeSummary as DegradeSummary
     from qualitylib.workflows.degrade import degrade as degrade
+    from qualitylib.workflows.evaluate_elements import ElementsEvaluation as ElementsEvaluation
+    from qualitylib.workflows.evaluate_elements import evaluate_elements as evaluate_elements
+    from qualitylib.workflows.evaluate_fairness import ColumnFairness as ColumnFairness
+    from qualitylib.workflows.evaluate_fairness import FairnessEvaluation as FairnessEvaluation
+    from qualitylib.workflows.evaluate_fairness import evaluate_fairness as evaluate_fairness
+    from qualitylib.workflows.evaluate_matcher import evaluate_matcher as evaluate_matcher
+    from qualitylib.workflows.evaluate_matcher_result import MatcherEvaluation as MatcherEvaluation
+    from qualitylib.workflows.evaluate_matcher_result import QualityGate as QualityGate
+    from qualitylib.workflows.evaluate_quality import evaluate_quality as evaluate_quality
+    from qualitylib.workflows.evaluate_quality_result import (
+        FalseMatchRejection as FalseMatchRejection,
+    )
+    from qualitylib.workflows.evaluate_quality_result import QualityEvaluation as QualityEvaluation
+    from qualitylib.workflows.evaluate_searches import SearchAccuracy as SearchAccuracy
+    from qualitylib.workflows.evaluate_twins import evaluate_twins as evaluate_twins
+    from qualitylib.workflows.evaluate_twins_result import TwinAccuracy as TwinAccuracy
+    from qualitylib.workflows.evaluate_twins_result import TwinImages as TwinImages
+    from qualitylib.workflows.evaluate_twins_result import TwinsEvaluation as TwinsEvaluation
     from qualitylib.workflows.score import ScoreSummary as ScoreSummary
     from qualitylib.workflows.score import assess_many as assess_many
     from qualitylib.workflows.score import score as score
@@ -82,13 +103,25 @@ _EXPORTS = {
     "face.detection": ("Detection", "Detector"),
     "images.sources": ("ImageSource",),
     "io.listing": ("InputSource",),
+    "io.scores": ("ScoreSource",),
     "io.sources": ("TableSource",),
     "io.stored_vectors": ("StoredVector",),
     "predictor.pair": ("Prediction", "Predictor"),
     "predictor.scalar": ("ScalarModel",),
     "predictor.training": ("train_predictor",),
+    "reports.catalogue": ("report",),
+    "reports.document": ("Report",),
     "workflows.check": ("check_batch", "check_many", "check_vectors"),
     "workflows.degrade": ("DegradeSummary", "degrade"),
+    "workflows.evaluate_elements": ("ElementsEvaluation", "evaluate_elements"),
+    "workflows.evaluate_fairness": ("ColumnFairness", "FairnessEvaluation", "evaluate_fairness"),
+    "workflows.evaluate_matcher": ("evaluate_matcher",),
+    "workflows.evaluate_matcher_result": ("MatcherEvaluation", "QualityGate"),
+    "workflows.evaluate_quality": ("evaluate_quality",),
+    "workflows.evaluate_quality_result": ("FalseMatchRejection", "QualityEvaluation"),
+    "workflows.evaluate_searches": ("SearchAccuracy",),
+    "workflows.evaluate_twins": ("evaluate_twins",),
+    "workflows.evaluate_twins_result": ("TwinAccuracy", "TwinImages", "TwinsEvaluation"),
     "workflows.score": ("ScoreSummary", "assess_many", "score"),
     "workflows.tally": ("CheckSummary",),
 }
