@@ -1,11 +1,14 @@
 """The manual's examples on the fixtures run as they are written, and its links lead somewhere."""
 
 import re
+import runpy
 import shlex
 from pathlib import Path
 
 import pytest
 from support import FIXTURES, ROOT
+
+import qualitylib
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
@@ -28,3 +31,19 @@ def test_examples_and_links(facequal, page):
             assert anchor in [title.lower().strip("`").replace(" ", "-") for title in titles], (
                 anchor
             )
+
+
+def test_the_api_reference_is_current_and_describes_everything():
+    script = runpy.run_path(str(ROOT / "docs/make_api.py"))
+    page = script["page"]()
+    assert page == script["PAGE"].read_text("utf-8")
+    assert not re.findall(r"^- `.*`: $", page, re.M)
+
+
+def test_the_version(facequal):
+    assert facequal("--version").out == f"facequal {qualitylib.__version__}\n"
+
+
+def test_the_library_names_no_flag():
+    for file in (ROOT / "qualitylib").rglob("*.py"):
+        assert not re.findall(r"[ \"`(]--[a-z]+", file.read_text("utf-8")), file
