@@ -13,6 +13,7 @@ import csv
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,68 +23,72 @@ from qualitylib.core.arrays import Array
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.fairness import rejection_gap, worst_share
 from qualitylib.evaluation.reject import LIMITS, bootstrap_paucs, error_versus_reject, pair_quality
-from qualitylib.evaluation.statistics import codes, percentile_interval, spearman
+from qualitylib.evaluation.statistics import percentile_interval, spearman
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
 from qualitylib.matching.matchers import load_matcher
-from qualitylib.predictor import training
-from qualitylib.predictor.features import value_matrix
-from qualitylib.predictor.samples import FOLDS, Samples, term_for
+from qualitylib.predictor.features import term_for, value_matrix
+from qualitylib.predictor.samples import FOLDS, Samples
 from qualitylib.predictor.scalar import shipped_scalar
+from qualitylib.predictor.training import fit_predictor
 from training.datasets import SHARED, Row, parallel, remembered, rows
-from training.identities import MEASURED, Seen, seen, values
-from training.unified import expected, fit_q, published_pairs, training_faces
+from training.identities import MEASURED, MeasuredFace, measured_faces, native_columns, subjects_of
+from training.unified import expected, fit_unified, published_pairs, training_faces
 
 THRESHOLDS = {"lfw": 0.4016, "cfp": 0.4146}
+RATIO_TARGETS = {"lfw": 0.92, "cfp": 1.0}
+SPEARMAN_TARGETS = {"lfw": 0.55, "cfp": 0.88}
 PEERS = ("LightQNet", "EmbeddingNorm")
+ALGORITHMS = ("Q", *PEERS)
+DLIB_TEMPLATE_LENGTH = 128
 
 
-def subjects_of(faces: list[Seen]) -> Array:
-    return codes([face.row["subject"] for face in faces])
+class Contest(NamedTuple):
+    """Q against its peers on some pairs: the ratio of areas, and a line of the table of areas."""
+
+    ratio: Figure
+    line: list[str]
+
+
+def both_splits(name: str) -> list[MeasuredFace]:
+    return measured_faces(name, "fit") + measured_faces(name, "test")
+
+
+def peer_qualities(faces: list[MeasuredFace]) -> dict[str, Array]:
+    with (SHARED / "data" / faces[0].row["set"] / "peer_quality.csv").open() as file:
+        by_path = {row["path"]: row for row in csv.DictReader(file)}
+    listed = [by_path.get(face.row["path"], {}) for face in faces]
+    return {peer: np.array([float(row.get(peer, "nan")) for row in listed]) for peer in PEERS}
 
 
 def against_peers(
     label: str,
-    faces: list[Seen],
+    faces: list[MeasuredFace],
     ours: Array,
     pairs: Comparisons,
     rule: ThresholdRule,
-    target: float | None,
-) -> tuple[Figure, list[str]]:
-    with (SHARED / "data" / faces[0].row["set"] / "peer_quality.csv").open() as file:
-        known = {row["path"]: row for row in csv.DictReader(file)}
-    qualities = {
-        p: np.array([float(known.get(f.row["path"], {}).get(p, "nan")) for f in faces])
-        for p in PEERS
-    }
-    qualities["Q"], calibration = ours, Calibration(pairs, rule)
+    target: float | None = None,
+) -> Contest:
+    qualities = peer_qualities(faces) | {"Q": ours}
+    calibration = Calibration(pairs, rule)
     errors = pairs.scores < calibration.threshold
 
-    def areas(pairing: str, limit: float) -> dict[str, float]:
-        curves = {
-            n: error_versus_reject(quality=pair_quality(q, pairs, pairing), errors=errors)
-            for n, q in qualities.items()
-        }
-        return {name: curve.normalised_pauc(limit) for name, curve in curves.items()}
+    def area(name: str, pairing: str, limit: float) -> float:
+        quality = pair_quality(qualities[name], pairs, pairing)
+        return error_versus_reject(quality=quality, errors=errors).normalised_pauc(limit)
 
-    lower, probe = areas("min", LIMITS[1]), areas("probe", LIMITS[0])
-    better = min(PEERS, key=lower.get)
-    draws = bootstrap_paucs(
-        {n: pair_quality(qualities[n], pairs, "min") for n in ("Q", better)},
-        calibration,
-        subjects_of(faces),
-    )
-    interval = percentile_interval(draws["Q"][:, 1] / draws[better][:, 1])
-    figure = Figure(
+    by_lower = {name: area(name, "min", LIMITS[1]) for name in ALGORITHMS}
+    by_probe = {name: area(name, "probe", LIMITS[0]) for name in ALGORITHMS}
+    better = min(PEERS, key=by_lower.get)
+    rivals = {name: pair_quality(qualities[name], pairs, "min") for name in ("Q", better)}
+    draws = bootstrap_paucs(rivals, calibration, subjects_of(faces))
+    ratio = Figure(
         f"Q's pAUC over the better peer's: {label}",
-        lower["Q"] / lower[better],
-        interval,
+        by_lower["Q"] / by_lower[better],
+        percentile_interval(draws["Q"][:, 1] / draws[better][:, 1]),
         at_most=target,
     )
-    return figure, [
-        label,
-        errors.sum(),
-        *(f"{each[name]:.3f}" for each in (lower, probe) for name in ("Q", *PEERS)),
-    ]
+    areas = [f"{value:.3f}" for value in [*by_lower.values(), *by_probe.values()]]
+    return Contest(ratio, [label, errors.sum(), *areas])
 
 
 dlib_matcher = cache(partial(load_matcher, "dlib"))
@@ -98,82 +103,97 @@ def dlib_templates(name: str) -> dict[str, Array]:
     def make() -> dict[str, Array]:
         test = rows(name, "test")
         made = zip(test, parallel(dlib_template, test), strict=True)
-        return {row["path"]: each for row, each in made if each is not None}
+        return {row["path"]: template for row, template in made if template is not None}
 
     return remembered(f"dlib_{name}", make)
 
 
-def unified() -> Iterator[tuple[Figure, list[str]]]:
-    pool = training_faces() + [face for name in THRESHOLDS for face in seen(name, "test")]
-    fold_of = {
-        name: place % FOLDS for place, name in enumerate(sorted({f.row["subject"] for f in pool}))
-    }
-    models = [
-        fit_q([f for f in pool if fold_of[f.row["subject"]] != fold]) for fold in range(FOLDS)
-    ]
-    for name, target in (("lfw", 0.92), ("cfp", 1.0)):
-        rule, test = ThresholdRule(THRESHOLDS[name]), seen(name, "test")
-        both, pairs, shipped = (
-            seen(name, "fit") + test,
-            published_pairs(name, test),
-            expected(shipped_scalar(), test),
-        )
-        yield against_peers(f"{name}, shipped", test, shipped, pairs, rule, target)
-        crossed = np.choose(
-            [fold_of[f.row["subject"]] for f in both], [expected(m, both) for m in models]
-        )
-        yield against_peers(
-            f"{name}, folds", both, crossed, published_pairs(name, both), rule, target
-        )
-        people = {face.row["subject"] for face in both}
-        others = fit_q([face for face in training_faces() if face.row["subject"] not in people])
-        yield against_peers(
-            f"{name}, left out",
-            both,
-            expected(others, both),
-            published_pairs(name, both),
-            rule,
-            None,
-        )
-        made = dlib_templates(name)
-        templates = np.array([made.get(face.row["path"], np.zeros(128)) for face in test])
-        scores = -np.linalg.norm(templates[pairs.reference] - templates[pairs.probe], axis=1)
-        yield against_peers(
-            f"{name}, shipped, dlib",
-            test,
-            shipped,
-            replace(pairs, scores=scores),
-            ThresholdRule(),
-            None,
-        )
+def scored_by_dlib(name: str, faces: list[MeasuredFace], pairs: Comparisons) -> Comparisons:
+    by_path = dlib_templates(name)
+    missing = np.zeros(DLIB_TEMPLATE_LENGTH)
+    templates = np.array([by_path.get(face.row["path"], missing) for face in faces])
+    distances = np.linalg.norm(templates[pairs.reference] - templates[pairs.probe], axis=1)
+    return replace(pairs, scores=-distances)
+
+
+class FoldModels:
+    """Q refitted once for each fold of people, over both splits."""
+
+    def __init__(self) -> None:
+        pool = training_faces()
+        for name in THRESHOLDS:
+            pool += measured_faces(name, "test")
+        subjects = sorted({face.row["subject"] for face in pool})
+        self._folds = {subject: place % FOLDS for place, subject in enumerate(subjects)}
+        self._models = [
+            fit_unified([face for face in pool if self._fold_of(face) != fold])
+            for fold in range(FOLDS)
+        ]
+
+    def _fold_of(self, face: MeasuredFace) -> int:
+        return self._folds[face.row["subject"]]
+
+    def expected(self, faces: list[MeasuredFace]) -> Array:
+        """Each face's Q by the model that did not see its subject."""
+        folds = [self._fold_of(face) for face in faces]
+        return np.choose(folds, [expected(model, faces) for model in self._models])
+
+
+def expected_if_left_out(faces: list[MeasuredFace]) -> Array:
+    subjects = {face.row["subject"] for face in faces}
+    others = [face for face in training_faces() if face.row["subject"] not in subjects]
+    return expected(fit_unified(others), faces)
+
+
+def unified() -> Iterator[Contest]:
+    fold_models = FoldModels()
+    for name, target in RATIO_TARGETS.items():
+        rule = ThresholdRule(THRESHOLDS[name])
+        test = measured_faces(name, "test")
+        test_pairs = published_pairs(name, test)
+        shipped = expected(shipped_scalar(), test)
+        yield against_peers(f"{name}, shipped", test, shipped, test_pairs, rule, target)
+
+        both = both_splits(name)
+        pairs = published_pairs(name, both)
+        yield against_peers(f"{name}, folds", both, fold_models.expected(both), pairs, rule, target)
+        yield against_peers(f"{name}, left out", both, expected_if_left_out(both), pairs, rule)
+
+        dlib_pairs = scored_by_dlib(name, test, test_pairs)
+        yield against_peers(f"{name}, shipped, dlib", test, shipped, dlib_pairs, ThresholdRule())
+
+
+def samples_of(name: str) -> Samples:
+    faces = both_splits(name)
+    natives = native_columns(faces)
+    measured = [element for element in MEASURED if not np.isnan(natives[element]).all()]
+    terms = tuple(term_for(element, ELEMENTS[element].best) for element in measured)
+    return Samples(
+        terms=terms,
+        matrix=value_matrix(terms, natives),
+        pairs=published_pairs(name, faces),
+        subjects=subjects_of(faces),
+        threshold=THRESHOLDS[name],
+    )
 
 
 def predictor() -> Iterator[Figure]:
-    for name, target in (("lfw", 0.55), ("cfp", 0.88)):
-        faces = seen(name, "fit") + seen(name, "test")
-        natives, pairs, subjects = values(faces), published_pairs(name, faces), subjects_of(faces)
-        terms = tuple(
-            term_for(n, ELEMENTS[n].best) for n in MEASURED if not np.isnan(natives[n]).all()
-        )
-        fitted = training.fit(
-            Samples(
-                terms, value_matrix(terms, natives), pairs, subjects, None, None, THRESHOLDS[name]
-            ),
-            "",
-        )
-        people = subjects[pairs.probe]
+    for name, target in SPEARMAN_TARGETS.items():
+        samples = samples_of(name)
+        training = fit_predictor(samples, matcher="")
+        people = samples.subjects[samples.pairs.probe]
         yield estimate(
             f"R's Spearman by folds, {name}",
             spearman,
-            fitted.predicted,
-            pairs.scores,
+            training.predicted,
+            samples.pairs.scores,
             people=people,
             at_least=target,
         )
         yield estimate(
             f"R's 90% intervals cover, {name}",
             np.mean,
-            fitted.covered,
+            training.covered,
             people=people,
             at_least=0.87,
             at_most=0.93,
@@ -181,30 +201,30 @@ def predictor() -> Iterator[Figure]:
 
 
 def range_and_fairness() -> Iterator[Figure]:
-    model, diverse = shipped_scalar(), seen("fairface", "test")
-    gap = rejection_gap(
-        worst_share(expected(model, diverse), 0.1), np.array([face.row["race"] for face in diverse])
-    )
+    model = shipped_scalar()
+    diverse = measured_faces("fairface", "test")
+    races = np.array([face.row["race"] for face in diverse])
+    gap = rejection_gap(worst_share(expected(model, diverse), 0.1), races)
     yield Figure(
         "Rejecting FairFace's worst 10% by Q: largest gap, against shuffled labels",
         gap.gap,
         at_most=gap.chance_gap,
     )
+    studio = measured_faces("london", "test")
     kinds = {
-        "studio portraits": [
-            face for face in seen("london", "test") if face.row["view"] == "front"
-        ],
-        "news photos": seen("lfw", "test"),
-        "damaged news photos": seen("lfw", "test", 6),
+        "studio portraits": [face for face in studio if face.row["view"] == "front"],
+        "news photos": measured_faces("lfw", "test"),
+        "damaged news photos": measured_faces("lfw", "test", damaged_every=6),
     }
     for name, faces in kinds.items():
-        yield estimate(
-            f"Median Q of {name}", np.median, model.scalar(expected(model, faces)), digits=0
-        )
+        scalars = model.scalar(expected(model, faces))
+        yield estimate(f"Median Q of {name}", np.median, scalars, digits=0)
 
 
 def run() -> str:
-    figures, lines = zip(*unified(), strict=True)
-    names = [f"{name}, {how}" for how in ("lower, 20%", "probe, 5%") for name in ("Q", *PEERS)]
-    areas = table(["Normalised pAUC", "Errors", *names], lines)
-    return f"{figure_table([*figures, *predictor(), *range_and_fairness()])}\n\n{areas}"
+    contests = list(unified())
+    ratios = [contest.ratio for contest in contests]
+    names = [f"{name}, {how}" for how in ("lower, 20%", "probe, 5%") for name in ALGORITHMS]
+    areas = table(["Normalised pAUC", "Errors", *names], [contest.line for contest in contests])
+    figures = figure_table([*ratios, *predictor(), *range_and_fairness()])
+    return f"{figures}\n\n{areas}"

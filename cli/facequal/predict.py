@@ -1,6 +1,7 @@
 """facequal predict"""
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,7 +13,11 @@ from facequal.terminal import note, safe, show_table
 from qualitylib.core.errors import InputError
 
 if TYPE_CHECKING:
-    from qualitylib.predictor.pair import Predictor
+    from qualitylib.assessment.results import Assessment
+    from qualitylib.elements.declaration import Element
+    from qualitylib.predictor.pair import Prediction, Predictor
+
+_SHOWN_COSTS = 6
 
 
 def predict(
@@ -35,61 +40,66 @@ def predict(
     as_json: options.Json = False,
 ) -> None:
     """Predict what two images would score if they showed the same person."""
-    from qualitylib.predictor.pair import Predictor, shipped_predictor
+    from qualitylib.predictor.pair import Predictor
 
-    if len(files) != (1 if vectors else 2) or (output and not vectors):
+    is_two_images = vectors is None and len(files) == 2 and output is None
+    is_one_table = vectors is not None and len(files) == 1
+    if not is_two_images and not is_one_table:
         raise InputError("give two images, or one table of pairs with --quality VECTORS and -o OUT")
-    predictor = Predictor.load(model) if model else shipped_predictor()
+    predictor = Predictor.load(model) if model else None
     if vectors is None:
-        _one_pair(files, predictor, threshold, subject, as_json)
+        _predict_one_pair(files, predictor, threshold, subject, as_json)
         return
-    from qualitylib.io import writing
-    from qualitylib.io.predictions import with_predictions
 
-    if output:
-        writing.check_table_target(output, ["predicted_score"], [*files, vectors])
-    frame = with_predictions(files[0], vectors, predictor, key, threshold)
-    if output:
-        writing.save_frames(output, frame.schema, [frame])
-    else:
-        writer = writing.write_json_lines if as_json else writing.write_csv
-        writer(sys.stdout, dict.fromkeys(frame.columns, str), frame.iter_rows(named=True))
-    empty = frame["predicted_score"].null_count()
-    note(f"Predicted {len(frame) - empty} of {len(frame)} pairs for {predictor.matcher}.")
+    from qualitylib.workflows.predict import predict_pairs
+
+    result = predict_pairs(
+        files[0], vectors, predictor, threshold=threshold, key=key, output=output
+    )
+    if output is None:
+        result.write(sys.stdout, as_json=as_json)
+    note(f"Predicted {result.predicted} of {len(result)} pairs for {result.matcher}.")
 
 
-def _one_pair(
+def _predict_one_pair(
     files: list[Path],
-    predictor: "Predictor",
+    predictor: "Predictor | None",
     threshold: float | None,
     subject: options.Subject,
     as_json: bool,
 ) -> None:
-    from qualitylib import ELEMENTS, Assessor
+    from qualitylib.assessment.assessor import Assessor
     from qualitylib.assessment.prediction import predict_score
 
     assessor = Assessor(subject=subject)
-    first, second = (assessor.assess_faces([assessor.main_face(file)])[0] for file in files)
-    result = predict_score(first, second, predictor, threshold)
+    results: list[Assessment] = []
+    for file in files:
+        results += assessor.assess_faces([assessor.main_face(file)])
+    first, second = results
+    prediction = predict_score(first, second, predictor, threshold)
     if as_json:
-        print_json(result)
+        print_json(prediction.to_dict())
         return
-    print(
-        f"Predicted mate score {result.predicted_score:.3f} (90% interval {result.low:.3f} to "
-        f"{result.high:.3f})"
-    )
-    print(f"Chance of a non-match at {result.threshold:.4g}: {result.chance_below:.1%}")
-    print(f"For {safe(result.matcher)}, where a typical pair scores {result.typical:.3f}.\n")
-    costly = [name for name, effect in result.effects.items() if predictor.sign * effect < 0][:6]
+    _print_summary(prediction)
+    _print_costs(prediction, assessor.elements, results)
+
+
+def _print_summary(prediction: "Prediction") -> None:
+    interval = f"90% interval {prediction.low:.3f} to {prediction.high:.3f}"
+    print(f"Predicted mate score {prediction.predicted_score:.3f} ({interval})")
+    print(f"Chance of a non-match at {prediction.threshold:.4g}: {prediction.chance_below:.1%}")
+    print(f"For {safe(prediction.matcher)}, where a typical pair scores {prediction.typical:.3f}.")
+    print()
+
+
+def _print_costs(
+    prediction: "Prediction", elements: "Sequence[Element]", results: "Sequence[Assessment]"
+) -> None:
+    by_name = {element.name: element for element in elements}
     rows = []
-    for name in costly:
-        element = ELEMENTS[name.removesuffix(".scalar")]
-        natives = (each[element.name].native for each in (first, second))
-        rows.append(
-            [
-                name,
-                *("–" if n is None else element.format(n) for n in natives),
-                f"{result.effects[name]:+.3f}",
-            ]
-        )
+    for name, effect in list(prediction.costs.items())[:_SHOWN_COSTS]:
+        element = by_name[name.removesuffix(".scalar")]
+        natives = [result[element.name].native for result in results]
+        cells = ["–" if native is None else element.format(native) for native in natives]
+        rows.append([name, *cells, f"{effect:+.3f}"])
     show_table(["What costs most", "A", "B", "Effect"], rows, right=(1, 2, 3))

@@ -1,5 +1,6 @@
 """facequal train"""
 
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -7,7 +8,7 @@ from typer import Option
 
 from facequal import options
 from facequal.reporting import Destinations
-from facequal.score_options import Operating, Reading, Scores
+from facequal.score_options import Operating, Reading, Scores, show_notes
 from facequal.terminal import note
 
 
@@ -28,35 +29,29 @@ def train(
     with_unified: Annotated[
         bool, Option("--with-unified", help="Let R use UnifiedQualityScore too.")
     ] = False,
-    matcher: Annotated[
+    matcher_name: Annotated[
         str | None,
         Option("--matcher-name", metavar="TEXT", help="For the record. [default: SCORES]"),
     ] = None,
     seed: Annotated[int, Option(min=0, max=2**31 - 1)] = 0,
 ) -> None:
     """Fit R(v1, v2), which predicts mate scores from two quality vectors."""
-    from qualitylib.core.files import check_target
-    from qualitylib.io.qualities import read_qualities
-    from qualitylib.predictor import training
-    from qualitylib.predictor.samples import gather_samples
-    from qualitylib.reports.predictor import scalar_report, training_report
+    from qualitylib.reports.catalogue import report
+    from qualitylib.workflows.train import train_predictor, train_scalar
 
-    check_target(output, [scores, vectors], marks=['{"kind": '])
-    names = options.names(elements)
-    samples = gather_samples(
-        reading.read(scores),
-        read_qualities(vectors),
-        operating.rule,
-        names,
-        with_unified and not scalar,
+    fit = train_scalar if scalar else partial(train_predictor, with_unified=with_unified)
+    training = fit(
+        scores,
+        vectors,
+        elements=options.names(elements),
+        threshold=operating.threshold,
+        fmr=operating.fmr,
+        starting_error=operating.starting_error,
+        source=reading.source,
+        matcher_name=matcher_name,
+        seed=seed,
+        output=output,
     )
-    if scalar:
-        fitted = training.fit_scalar(samples, matcher or scores.name, seed)
-        fitted.model.save(output)
-        report = scalar_report(fitted)
-    else:
-        trained = training.fit(samples, matcher or scores.name, seed)
-        trained.model.save(output)
-        report = training_report(trained)
+    show_notes(scores, training.notes)
     note(f"Wrote {output}.")
-    destinations.send(report)
+    destinations.send(report(training))

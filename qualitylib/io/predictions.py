@@ -1,22 +1,29 @@
-"""A table of pairs with R's predictions added."""
+"""A table of pairs with predictions added."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 import polars as pl
 
-from qualitylib.io.joining import Key, join
-from qualitylib.io.pairs import pair_images, read_pairs
-from qualitylib.io.qualities import read_qualities
-from qualitylib.predictor.pair import Predictor
+from qualitylib.core.arrays import Array
+from qualitylib.io.reading import Table
+from qualitylib.io.writing import check_table_target
+
+PREDICTED_SCORE = "predicted_score"
+
+_DECIMALS = 6
 
 
-def with_predictions(
-    pairs: Path, vectors: Path, model: Predictor, key: Key, threshold: float | None
-) -> pl.DataFrame:
-    table, qualities = read_pairs(pairs), read_qualities(vectors)
-    matrix = model.matrix(qualities.values, qualities.version)
-    paths, reference, probe = pair_images(table)
-    rows = join(paths, qualities.paths, key, (pairs, vectors), whole=True)
-    columns = model.predict(matrix, rows[reference], rows[probe], threshold)
-    added = (pl.Series(name, values, nan_to_null=True).round(6) for name, values in columns.items())
-    return pl.DataFrame([*map(table.typed, table.columns)]).with_columns(added)
+def with_predictions(pairs: Table, predictions: Mapping[str, Array]) -> pl.DataFrame:
+    """The table's own columns and then the predicted ones, which are null where they are NaN."""
+    own = [pairs.typed(column) for column in pairs.columns]
+    added = [
+        pl.Series(name, values, nan_to_null=True).round(_DECIMALS)
+        for name, values in predictions.items()
+    ]
+    return pl.DataFrame(own).with_columns(added)
+
+
+def check_predictions_target(target: Path, inputs: Iterable[Path]) -> None:
+    """Refuse an unknown format, an input, and an existing file that holds no predictions."""
+    check_table_target(target, [PREDICTED_SCORE], inputs)

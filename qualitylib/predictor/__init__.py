@@ -1,1 +1,1 @@
-"""Mate scores from quality vectors: the pair predictor R(v1, v2) and the scalar Q."""
+"""Mate scores from quality vectors: the pair predictor R(v1, v2) and the unified score Q."""

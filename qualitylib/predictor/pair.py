@@ -1,27 +1,43 @@
 """R(v1, v2): the mate score that two quality vectors lead one to expect."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Direction
 from qualitylib.core.errors import InputError
+from qualitylib.core.plain import json_ready
+from qualitylib.elements.declaration import Element
 from qualitylib.models import FOLDER
 from qualitylib.predictor import storage
-from qualitylib.predictor.features import Term, by_term, pair_features, value_matrix
+from qualitylib.predictor.features import Term, by_term, pair_features, unassessed, value_matrix
 from qualitylib.predictor.residuals import Residuals
 
-_BLOCK = 100_000
+_PAIRS_A_BLOCK = 100_000
 
 
 @dataclass(frozen=True)
 class Prediction:
-    """`low` to `high` is the 90% interval. `effects` says by how much each element moves the
-    score from `typical`, the costliest first."""
+    """What two images would score if they showed one person, in the matcher's own scores.
+
+    Attributes:
+        predicted_score: The expected mate score.
+        low: The lower end of its 90% interval.
+        high: The upper end.
+        threshold: The score that a match must reach.
+        chance_below: The chance of a non-match at that threshold.
+        typical: The score of a typical pair.
+        effects: How far each element moves the score from `typical`, the costliest first.
+        matcher: The name of the matcher that the model was fitted to.
+        direction: Whether its scores are similarities or distances.
+    """
 
     predicted_score: float
     low: float
@@ -31,11 +47,42 @@ class Prediction:
     typical: float
     effects: Mapping[str, float]
     matcher: str
+    direction: Direction = Direction.SIMILARITY
+
+    @property
+    def costs(self) -> dict[str, float]:
+        """Those of the `effects` that make a match less likely, the costliest first."""
+        sign = self.direction.sign
+        return {name: effect for name, effect in self.effects.items() if sign * effect < 0}
+
+    def to_dict(self) -> dict[str, Any]:
+        """The prediction, ready for JSON."""
+        content = {
+            "predicted_score": self.predicted_score,
+            "low": self.low,
+            "high": self.high,
+            "threshold": self.threshold,
+            "chance_below": self.chance_below,
+            "typical": self.typical,
+            "effects": self.effects,
+            "matcher": self.matcher,
+        }
+        return dict(json_ready(content))
 
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    """The trees give a similarity; `sign` is −1 if the matcher's own scores are distances."""
+    """The mate-score predictor R. `train_predictor` makes one, and `load` reads one.
+
+    Attributes:
+        terms: The columns that it reads.
+        trees: LightGBM's model as text. It gives a similarity, whatever the `direction`.
+        residuals: The spread of true similarities about its own.
+        version: Of the estimators behind its vectors; None for another tool's.
+        matcher: The name of the matcher that it was fitted to.
+        threshold: That matcher's threshold, in its own scores.
+        direction: Whether those are similarities or distances.
+    """
 
     terms: tuple[Term, ...]
     trees: str = field(repr=False)
@@ -43,70 +90,133 @@ class Predictor:
     version: str | None
     matcher: str
     threshold: float
-    sign: float = 1.0
+    direction: Direction = Direction.SIMILARITY
 
     @cached_property
-    def booster(self) -> Any:
+    def _booster(self) -> Any:
         import lightgbm
 
         return lightgbm.Booster(model_str=self.trees)
 
-    def matrix(self, values: Mapping[str, Array], version: str | None) -> Array:
-        """Images × terms, from vectors that this model must fit."""
-        storage.check_fit(self.terms, self.version, values, version)
+    def matrix(
+        self,
+        values: Mapping[str, Array],
+        version: str | None,
+        extra_elements: Iterable[Element] = (),
+    ) -> Array:
+        """Images × terms, from columns of vectors of this version.
+
+        Raises:
+            InputError: The model does not fit these vectors.
+        """
+        storage.check_fit(self.terms, self.version, values, version, extra_elements)
         return value_matrix(self.terms, values)
 
     def predict(
         self, matrix: Array, first: Array, second: Array, threshold: float | None = None
     ) -> dict[str, Array]:
-        """Columns for pairs of rows. A pair with an image that has no values gets NaN."""
-        if threshold is not None and np.isnan(threshold):
+        """Predict many pairs.
+
+        Args:
+            matrix: Images × terms.
+            first: The row of each pair's one image.
+            second: The row of its other image.
+            threshold: For the chance of a non-match. By default, the model's.
+
+        Returns:
+            The columns `predicted_score`, `predicted_low`, `predicted_high` and `chance_below`.
+            A pair with an image that has no values gets NaN.
+
+        Raises:
+            InputError: The threshold is NaN.
+        """
+        if threshold is None:
+            threshold = self.threshold
+        if np.isnan(threshold):
             raise InputError("the threshold is not a number")
-        blocks = (slice(start, start + _BLOCK) for start in range(0, len(first), _BLOCK))
-        features = (
-            pair_features(self.terms, matrix[first[rows]], matrix[second[rows]]) for rows in blocks
-        )
-        similarity = np.concatenate([self.booster.predict(each) for each in features])
-        empty = unassessed(self.terms, matrix)
-        similarity[empty[first] | empty[second]] = np.nan
-        low, high = np.sort(self.sign * np.array(self.residuals.interval(similarity)), axis=0)
-        limit = self.sign * (self.threshold if threshold is None else threshold)
+        sign = self.direction.sign
+        similarity = self._similarities(matrix, first, second)
+        low, high = np.sort(sign * np.array(self.residuals.interval(similarity)), axis=0)
         return {
-            "predicted_score": self.sign * similarity,
+            "predicted_score": sign * similarity,
             "predicted_low": low,
             "predicted_high": high,
-            "chance_below": self.residuals.chance_below(similarity, limit),
+            "chance_below": self.residuals.chance_below(similarity, sign * threshold),
         }
+
+    def _similarities(self, matrix: Array, first: Array, second: Array) -> Array:
+        similarity = np.empty(len(first))
+        for start in range(0, len(first), _PAIRS_A_BLOCK):
+            block = slice(start, start + _PAIRS_A_BLOCK)
+            features = pair_features(self.terms, matrix[first[block]], matrix[second[block]])
+            similarity[block] = self._booster.predict(features)
+        is_empty = unassessed(self.terms, matrix)
+        similarity[is_empty[first] | is_empty[second]] = np.nan
+        return similarity
 
     def effects(self, first: Array, second: Array) -> Array:
         """Pairs × terms: Shapley values, negative where an element makes a match less likely."""
         features = pair_features(self.terms, first, second)
-        return by_term(self.terms, self.booster.predict(features, pred_contrib=True))
+        return by_term(self.terms, self._booster.predict(features, pred_contrib=True))
 
-    def save(self, target: str | Path) -> None:
+    def explain(self, first: Array, second: Array, threshold: float | None = None) -> Prediction:
+        """One pair's prediction with each element's effect, from two matrices of one row each."""
+        columns = self.predict(np.vstack([first, second]), np.array([0]), np.array([1]), threshold)
+        score = float(columns["predicted_score"][0])
+        on_similarity = self.effects(first, second)[0]
+        effects = {
+            self.terms[place].name: self.direction.sign * float(on_similarity[place])
+            for place in on_similarity.argsort()
+        }
+        return Prediction(
+            predicted_score=score,
+            low=float(columns["predicted_low"][0]),
+            high=float(columns["predicted_high"][0]),
+            threshold=self.threshold if threshold is None else threshold,
+            chance_below=float(columns["chance_below"][0]),
+            typical=score - sum(effects.values()),
+            effects=MappingProxyType(effects),
+            matcher=self.matcher,
+            direction=self.direction,
+        )
+
+    def save(self, target: str | os.PathLike[str]) -> None:
+        """Write the model as one JSON file."""
         content = {
-            name: getattr(self, name) for name in ("version", "matcher", "threshold", "sign")
+            "version": self.version,
+            "matcher": self.matcher,
+            "threshold": self.threshold,
+            "sign": self.direction.sign,
+            "elements": storage.stored_terms(self.terms),
+            "residuals": {
+                "centres": self.residuals.centres.round(7).tolist(),
+                "quantiles": self.residuals.quantiles.round(7).tolist(),
+            },
+            "trees": self.trees,
         }
-        content["elements"] = storage.stored_terms(self.terms)
-        content["residuals"] = {
-            name: a.round(7).tolist() for name, a in vars(self.residuals).items()
-        }
-        storage.save_model(Path(target), storage.PAIR, content | {"trees": self.trees})
+        storage.save_model(Path(target), storage.PAIR, content)
 
     @classmethod
-    def load(cls, path: str | Path) -> "Predictor":
+    def load(cls, path: str | os.PathLike[str]) -> "Predictor":
+        """Read a model that `save` wrote.
+
+        Raises:
+            InputError: The file is missing, damaged, of another kind or from a later release.
+        """
         stored = storage.load_model(Path(path), storage.PAIR)
-        residuals = Residuals(**{name: np.array(a) for name, a in stored["residuals"].items()})
-        rest = (stored[name] for name in ("version", "matcher", "threshold", "sign"))
-        return cls(storage.read_terms(stored["elements"]), stored["trees"], residuals, *rest)
-
-
-def unassessed(terms: tuple[Term, ...], matrix: Array) -> Array:
-    """Marks the images with no face: a count of 0 is all that such a row holds."""
-    counts = np.array([term.name == "TotalFacesPresent" for term in terms])
-    return np.asarray((np.isnan(matrix) | (counts & (matrix == 0))).all(axis=1))
+        residuals = stored["residuals"]
+        return cls(
+            terms=storage.read_terms(stored["elements"]),
+            trees=stored["trees"],
+            residuals=Residuals(np.array(residuals["centres"]), np.array(residuals["quantiles"])),
+            version=stored["version"],
+            matcher=stored["matcher"],
+            threshold=stored["threshold"],
+            direction=Direction.SIMILARITY if stored["sign"] > 0 else Direction.DISTANCE,
+        )
 
 
 @cache
 def shipped_predictor() -> Predictor:
+    """Our own R, which is fitted to MobileFaceNet."""
     return Predictor.load(FOLDER / "predictor.json")

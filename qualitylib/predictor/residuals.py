@@ -7,33 +7,45 @@ import numpy as np
 from qualitylib.core.arrays import Array
 
 _LEVELS = np.linspace(0, 1, 201)
-_PAIRS_A_BIN, _MOST_BINS = 400, 8
+_PAIRS_A_BIN = 400
+_MOST_BINS = 8
 
 
 @dataclass(frozen=True, eq=False)
 class Residuals:
-    """Quantiles of out-of-fold residuals at a few predicted scores (`centres`)."""
+    """The spread of true similarities about predicted ones.
+
+    Attributes:
+        centres: A few predicted similarities, rising.
+        quantiles: For each of them, 201 evenly spaced quantiles of true less predicted.
+    """
 
     centres: Array
     quantiles: Array
 
     @classmethod
     def fit(cls, predicted: Array, scores: Array) -> "Residuals":
-        count = min(max(len(scores) // _PAIRS_A_BIN, 1), _MOST_BINS)
-        bins = np.array_split(np.argsort(predicted, kind="stable"), count)
+        """From out-of-fold predictions and the true scores, in bins of equal size."""
+        bin_count = min(max(len(scores) // _PAIRS_A_BIN, 1), _MOST_BINS)
+        bins = np.array_split(np.argsort(predicted, kind="stable"), bin_count)
+        centres = [predicted[rows].mean() for rows in bins]
         quantiles = [np.quantile(scores[rows] - predicted[rows], _LEVELS) for rows in bins]
-        return cls(np.array([predicted[rows].mean() for rows in bins]), np.array(quantiles))
+        return cls(np.array(centres), np.array(quantiles))
 
     def interval(self, predicted: Array, coverage: float = 0.9) -> tuple[Array, Array]:
-        def end(level: float) -> Array:
-            offsets = [np.interp(level, _LEVELS, quantiles) for quantiles in self.quantiles]
-            return np.asarray(predicted + np.interp(predicted, self.centres, offsets))
-
-        return end((1 - coverage) / 2), end((1 + coverage) / 2)
+        """The low and high ends of the central interval that holds this share of true scores."""
+        low = self._quantile(predicted, (1 - coverage) / 2)
+        high = self._quantile(predicted, (1 + coverage) / 2)
+        return low, high
 
     def chance_below(self, predicted: Array, threshold: float) -> Array:
+        """For each prediction, the chance that the true similarity is below the threshold."""
         chance = np.zeros(len(predicted))
-        for marks, quantiles in zip(np.eye(len(self.centres)), self.quantiles, strict=True):
-            weight = np.interp(predicted, self.centres, marks)
+        for is_this_bin, quantiles in zip(np.eye(len(self.centres)), self.quantiles, strict=True):
+            weight = np.interp(predicted, self.centres, is_this_bin)
             chance += weight * np.interp(threshold - predicted, quantiles, _LEVELS)
         return chance
+
+    def _quantile(self, predicted: Array, level: float) -> Array:
+        offsets = [np.interp(level, _LEVELS, quantiles) for quantiles in self.quantiles]
+        return np.asarray(predicted + np.interp(predicted, self.centres, offsets))

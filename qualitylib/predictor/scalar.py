@@ -1,6 +1,7 @@
-"""The scalar Q: one image's expected mate score, as a best case less a penalty for each element."""
+"""The unified score Q: an image's expected mate score, a best case less a penalty an element."""
 
 import math
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
@@ -9,25 +10,38 @@ from pathlib import Path
 import numpy as np
 
 from qualitylib.core.arrays import Array, goodness
-from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.models import FOLDER
 from qualitylib.predictor import storage
 from qualitylib.predictor.features import Term
 
-_KNOT_LEVELS = (0, 0.003, 0.01, 0.03, 0.08, 0.2, 0.4, 0.7, 0.95)
+SCALE_STEPS = 101  # the scalars 0 to 100
+
+_STORED_ARRAYS = ("knots", "penalties", "scale", "head")
+_DIGEST_LENGTH = 8
+_NARROWEST_SPAN = 1e-9
 
 
 @dataclass(frozen=True, eq=False)
 class ScalarModel:
-    """Each term's penalty falls, straight between its `knots`, to 0 as its value gets better.
+    """A model of the unified score and its 0-100 scalar. `train_scalar` makes one.
 
-    `scale` holds the expected scores at which the scalar is 0, 1, ... 100. `head` weighs the
-    appearance network's features and scores, for what no element names.
+    Each term's penalty falls to 0 as its value gets better, straight between its knots.
+
+    Attributes:
+        terms: The columns that it reads.
+        knots: Terms × knots: rising values, turned so that higher is better.
+        penalties: The penalty at each knot, and a last column for a missing value.
+        best_case: The expected similarity of an image without any penalty.
+        scale: The expected similarities at which the scalar is 0, 1, ... 100.
+        version: Of the estimators behind its vectors; None for another tool's.
+        matcher: The name of the matcher that it was fitted to.
+        head: Weights of the appearance network's outputs, for what no element names; or empty.
+        digest: The start of its file's checksum, if it was loaded from one.
     """
 
     terms: tuple[Term, ...]
-    knots: Array = field(repr=False)  # terms × knots, of goodness
-    penalties: Array = field(repr=False)  # likewise, and a last column for a missing value
+    knots: Array = field(repr=False)
+    penalties: Array = field(repr=False)
     best_case: float
     scale: Array = field(repr=False)
     version: str | None = None
@@ -36,115 +50,84 @@ class ScalarModel:
     digest: str = ""
 
     def costs(self, matrix: Array) -> Array:
-        """Images × terms."""
+        """Images × terms: the penalty for each value of a matrix of that shape."""
         ramps = ramp_features(self.terms, self.knots, matrix)
         return np.asarray((ramps * self._steps).sum(axis=2))
 
     @cached_property
     def _steps(self) -> Array:
-        return np.column_stack([-np.diff(self.penalties[:, :-1], axis=1), self.penalties[:, -1]])
+        """The weight of each of the `ramp_features`."""
+        between_knots = -np.diff(self.penalties[:, :-1], axis=1)
+        if_missing = self.penalties[:, -1]
+        return np.column_stack([between_knots, if_missing])
 
     def expected(self, matrix: Array, features: Array | None = None) -> Array:
+        """Each image's expected similarity, from images × terms and the `head`'s features."""
         return self.total(self.costs(matrix), features)
 
     def total(self, costs: Array, features: Array | None) -> Array:
-        head = features @ self.head if features is not None and len(self.head) else 0
-        return np.asarray(self.best_case - costs.sum(axis=-1) + head)
+        """As `expected`, from the `costs`."""
+        expected = self.best_case - costs.sum(axis=-1)
+        if features is not None and len(self.head):
+            expected = expected + features @ self.head
+        return np.asarray(expected)
 
     def scalar(self, expected: float | Array) -> Array:
-        return np.asarray(np.interp(expected, self.scale, np.arange(101)))
+        """The unrounded 0-100 value of an expected similarity."""
+        return np.asarray(np.interp(expected, self.scale, np.arange(SCALE_STEPS)))
 
     def scaled_to(self, expected: Array) -> "ScalarModel":
-        """With the scalar as the percentile among these expected scores."""
-        return replace(self, scale=np.quantile(expected, np.linspace(0, 1, 101)))
+        """A copy whose scalar is the percentile among these expected similarities."""
+        return replace(self, scale=np.quantile(expected, np.linspace(0, 1, SCALE_STEPS)))
 
-    def save(self, target: str | Path) -> None:
-        content = {name: getattr(self, name) for name in ("version", "matcher", "best_case")}
-        content["elements"] = storage.stored_terms(self.terms)
-        content |= {name: getattr(self, name).astype(float).round(8).tolist() for name in _ARRAYS}
+    def save(self, target: str | os.PathLike[str]) -> None:
+        """Write the model as one JSON file."""
+        content = {
+            "version": self.version,
+            "matcher": self.matcher,
+            "best_case": self.best_case,
+            "elements": storage.stored_terms(self.terms),
+        }
+        for name in _STORED_ARRAYS:
+            content[name] = getattr(self, name).astype(float).round(8).tolist()
         storage.save_model(Path(target), storage.SCALAR, content)
 
     @classmethod
-    def load(cls, path: str | Path) -> "ScalarModel":
+    def load(cls, path: str | os.PathLike[str]) -> "ScalarModel":
+        """Read a model that `save` wrote.
+
+        Raises:
+            InputError: The file is missing, damaged, of another kind or from a later release.
+        """
         stored = storage.load_model(Path(path), storage.SCALAR)
-        fields = {name: stored[name] for name in ("version", "matcher", "best_case")}
-        fields |= {name: np.array(stored[name]) for name in _ARRAYS}
-        return cls(storage.read_terms(stored["elements"]), digest=stored["sha256"][:8], **fields)
-
-
-_ARRAYS = ("knots", "penalties", "scale", "head")
+        return cls(
+            terms=storage.read_terms(stored["elements"]),
+            knots=np.array(stored["knots"]),
+            penalties=np.array(stored["penalties"]),
+            best_case=stored["best_case"],
+            scale=np.array(stored["scale"]),
+            version=stored["version"],
+            matcher=stored["matcher"],
+            head=np.array(stored["head"]),
+            digest=stored["sha256"][:_DIGEST_LENGTH],
+        )
 
 
 @cache
 def shipped_scalar() -> ScalarModel:
+    """Our own Q, which is fitted to MobileFaceNet."""
     return ScalarModel.load(FOLDER / "unified.json")
 
 
-def _goodness(terms: Sequence[Term], matrix: Array) -> Array:
-    return goodness(matrix, np.array([math.inf if t.best is None else t.best for t in terms]))
+def goodness_matrix(terms: Sequence[Term], matrix: Array) -> Array:
+    """Images × terms, turned so that higher is better. A term without a best value stays as it is."""
+    bests = [math.inf if term.best is None else term.best for term in terms]
+    return goodness(matrix, np.array(bests))
 
 
 def ramp_features(terms: Sequence[Term], knots: Array, matrix: Array) -> Array:
     """Images × terms × knots: how far a value has sunk through each span, then if it is missing."""
-    good = _goodness(terms, matrix)[..., None]
-    sunk = np.clip((knots[:, 1:] - good) / np.maximum(np.diff(knots, axis=1), 1e-9), 0, 1)
-    return np.concatenate([np.nan_to_num(sunk), np.isnan(good)], axis=2)
-
-
-def image_effects(pairs: Comparisons) -> tuple[Array, Array, Array]:
-    """The images, the score that each would get against a good one, and its number of pairs.
-
-    Fits score = a + b by damped least squares, so an image is not blamed for poor partners.
-    """
-    from scipy.sparse import coo_array
-    from scipy.sparse.linalg import lsqr
-
-    images, sides = np.unique(np.concatenate([pairs.reference, pairs.probe]), return_inverse=True)
-    rows, mean = np.tile(np.arange(len(pairs)), 2), float(pairs.scores.mean())
-    design = coo_array((np.ones(len(rows)), (rows, sides))).tocsr()
-    effects = lsqr(design, pairs.scores - mean, damp=0.5, iter_lim=30)[0]
-    return images, mean + effects + np.quantile(effects, 0.9), np.bincount(sides)
-
-
-def fit_penalties(
-    terms: Sequence[Term], matrix: Array, targets: Array, weights: Array, ridge: float = 10
-) -> ScalarModel:
-    """Non-negative ridge regression, so that no worse value ever scores higher."""
-    from scipy.optimize import nnls
-
-    good = _goodness(terms, matrix)
-    knots = np.array(
-        [np.quantile(known if len(known := g[~np.isnan(g)]) else [0], _KNOT_LEVELS) for g in good.T]
-    )
-    ramps = ramp_features(terms, knots, matrix).reshape(len(matrix), -1)
-    weights = weights / weights.mean()
-    middle, typical = np.average(ramps, 0, weights), float(np.average(targets, 0, weights))
-    ramps -= middle
-    root = np.linalg.cholesky((ramps.T * weights) @ ramps + ridge * np.eye(len(middle)))
-    steps = nnls(root.T, np.linalg.solve(root, (ramps.T * weights) @ (typical - targets)))[0]
-    table = steps.reshape(len(terms), -1)
-    falling = np.cumsum(table[:, -2::-1], axis=1)[:, ::-1]
-    penalties, used = (
-        np.column_stack([falling, np.zeros(len(terms)), table[:, -1]]),
-        table.any(axis=1),
-    )
-    kept = tuple(term for term, use in zip(terms, used, strict=True) if use)
-    return ScalarModel(
-        kept, knots[used], penalties[used], typical + float(middle @ steps), np.zeros(101)
-    )
-
-
-def fit_terms(
-    terms: Sequence[Term], matrix: Array, pairs: Comparisons
-) -> tuple[ScalarModel, Array]:
-    """Q from mated pairs, and its expected score for every row of `matrix`."""
-    images, targets, counts = image_effects(pairs)
-    some = np.random.default_rng(0).permutation(len(images))[:30_000]
-    model = fit_penalties(
-        terms, matrix[images[some]], targets[some], counts[some] / (counts[some] + 2)
-    )
-    own = matrix[:, [terms.index(term) for term in model.terms]]
-    expected = np.concatenate(
-        [model.expected(block) for block in np.array_split(own, len(own) // 20_000 + 1)]
-    )
-    return model.scaled_to(expected[images]), expected
+    values = goodness_matrix(terms, matrix)[..., None]
+    spans = np.maximum(np.diff(knots, axis=1), _NARROWEST_SPAN)
+    sunk = np.clip((knots[:, 1:] - values) / spans, 0, 1)
+    return np.concatenate([np.nan_to_num(sunk), np.isnan(values)], axis=2)

@@ -2,42 +2,58 @@
 
 import hashlib
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from qualitylib.core.errors import InputError
-from qualitylib.core.files import replacing
+from qualitylib.core.files import check_target, replacing
+from qualitylib.elements import VERSION
+from qualitylib.elements.declaration import Element
+from qualitylib.elements.registry import available_elements
+from qualitylib.elements.unified import UNIFIED
 from qualitylib.predictor.features import Term
 
 FORMAT = 1
-PAIR, SCALAR = "mate-score predictor", "scalar quality"
+
+# The kinds of model.
+PAIR = "mate-score predictor"
+SCALAR = "scalar quality"
+
+_MOST_NAMED = 5
 
 
-def _digest(content: Mapping[str, Any]) -> str:
-    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+def check_model_target(target: Path, inputs: Iterable[Path]) -> None:
+    """Refuse to write a model over an input, or over a file that is no model."""
+    check_target(target, inputs, marks=['{"kind": '])
 
 
 def save_model(target: Path, kind: str, content: Mapping[str, Any]) -> None:
+    """Write the content with its kind, format and checksum."""
     whole = {"kind": kind, "format": FORMAT, **content}
+    whole["sha256"] = _digest(whole)
     with replacing(target) as scratch:
-        scratch.write_text(json.dumps(whole | {"sha256": _digest(whole)}, allow_nan=False) + "\n")
+        scratch.write_text(json.dumps(whole, allow_nan=False) + "\n")
 
 
 def load_model(path: Path, kind: str) -> dict[str, Any]:
+    """The content of a model's file.
+
+    Raises:
+        InputError: The file is missing, damaged, of another kind or from a later release.
+    """
     try:
         content: dict[str, Any] = json.loads(path.read_bytes())
-        stored_kind, later = content["kind"], content["format"] > FORMAT
+        stored_kind = content["kind"]
+        is_later = content["format"] > FORMAT
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from error
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path} is not a model from `facequal train`, or is cut short") from error
-    if later:
+    if is_later:
         raise InputError(f"{path} has format {content['format']}, from a later release: upgrade")
     if stored_kind != kind:
-        raise InputError(
-            f"{path} is a {stored_kind} model, and this needs a {kind} model (see --scalar)"
-        )
+        raise InputError(f"{path} is a {stored_kind} model, and this needs a {kind} model")
     # LightGBM ends the process on damaged trees, so they must never reach it.
     digest = content.pop("sha256", None)
     if digest != _digest(content):
@@ -45,34 +61,112 @@ def load_model(path: Path, kind: str) -> dict[str, Any]:
     return content | {"sha256": digest}
 
 
+def _digest(content: Mapping[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(content, sort_keys=True).encode()).hexdigest()
+
+
 def stored_terms(terms: Iterable[Term]) -> list[dict[str, Any]]:
-    """JSON has no infinity, so `best` is text."""
-    return [vars(term) | {"best": None if term.best is None else str(term.best)} for term in terms]
+    """Terms as a file holds them. JSON has no infinity, so `best` is text."""
+    stored = []
+    for term in terms:
+        best = None if term.best is None else str(term.best)
+        stored.append({"name": term.name, "best": best, "one_way": term.one_way})
+    return stored
 
 
 def read_terms(stored: Iterable[Mapping[str, Any]]) -> tuple[Term, ...]:
-    return tuple(Term(t["name"], t["best"] and float(t["best"]), t["one_way"]) for t in stored)
+    """The reverse of `stored_terms`."""
+    terms = []
+    for entry in stored:
+        best = None if entry["best"] is None else float(entry["best"])
+        terms.append(Term(entry["name"], best, entry["one_way"]))
+    return tuple(terms)
 
 
 def check_fit(
-    terms: Iterable[Term], fitted: str | None, names: Iterable[str], version: str | None
+    terms: Iterable[Term],
+    fitted: str | None,
+    names: Iterable[str],
+    version: str | None,
+    extra_elements: Iterable[Element] = (),
 ) -> None:
-    """Refuse vectors from other estimators than the model's, or without its elements."""
+    """Refuse vectors that a model would misread.
 
-    def maker(version: str | None) -> str:
-        return "another tool" if version is None else f"version {version} of our estimators"
+    An element that keeps its name, unit and scale stays compatible when its estimator improves.
 
-    wanted = [term.name for term in terms]
-    # After a plus sign, a version names the user's own model of the unified score.
-    if not any(name.startswith("UnifiedQualityScore") for name in wanted):
-        fitted, version = (each and each.partition("+")[0] for each in (fitted, version))
+    Args:
+        terms: The model's.
+        fitted: The version of the vectors that it was fitted to; None for another tool's.
+        names: The columns of the vectors at hand.
+        version: Their version, or None.
+        extra_elements: Your own elements, whose `since` then counts as ours does.
+
+    Raises:
+        InputError: Either is from a later release, they are from different tools, the model
+            reads an element that changed its meaning between the two versions or a unified
+            score from another model, or a column is missing.
+    """
+    terms = list(terms)
+    _refuse_later("the model was fitted to vectors", fitted)
+    _refuse_later("these vectors are", version)
     if fitted != version:
+        _check_versions(terms, fitted, version, extra_elements)
+    missing = sorted({term.name for term in terms} - set(names))
+    if missing:
+        raise InputError(f"the vectors lack elements that the model needs: {_listed(missing)}")
+
+
+def _refuse_later(what: str, version: str | None) -> None:
+    number = _estimators_number(version)
+    if number is not None and number > int(VERSION):
+        raise InputError(f"{what} from {_maker(version)}, from a later release: upgrade")
+
+
+def _check_versions(
+    terms: Sequence[Term],
+    fitted: str | None,
+    version: str | None,
+    extra_elements: Iterable[Element],
+) -> None:
+    origins = (
+        f"the model was fitted to vectors from {_maker(fitted)}, "
+        f"and these are from {_maker(version)}"
+    )
+    remedy = "train it again on vectors like these"
+    elements = list(dict.fromkeys(term.element for term in terms))
+    fitted_number = _estimators_number(fitted)
+    number = _estimators_number(version)
+    if fitted_number is None or number is None:
+        raise InputError(f"{origins}: {remedy}")
+    if UNIFIED.name in elements and _own_model(fitted) != _own_model(version):
+        raise InputError(f"{origins}, whose {UNIFIED.name} comes from another model: {remedy}")
+
+    earlier, later = sorted([fitted_number, number])
+    known = available_elements(extra_elements)
+    changed = [name for name in elements if name in known and earlier < known[name].since <= later]
+    if changed:
         raise InputError(
-            f"the model was fitted to vectors from {maker(fitted)}, and these are from "
-            f"{maker(version)}: train it again on vectors like these"
+            f"{origins}; the meaning of {_listed(changed)} changed between them: {remedy}"
         )
-    if missing := sorted(set(wanted) - set(names)):
-        more = f" and {len(missing) - 5} more" if len(missing) > 5 else ""
-        raise InputError(
-            f"the vectors lack elements that the model needs: {', '.join(missing[:5])}{more}"
-        )
+
+
+def _estimators_number(version: str | None) -> int | None:
+    """The number before any plus sign; None for what is no version of ours."""
+    digits = (version or "").partition("+")[0]
+    return int(digits) if digits.isdecimal() else None
+
+
+def _own_model(version: str | None) -> str:
+    """After a plus sign, a version names the user's own model of the unified score."""
+    return (version or "").partition("+")[2]
+
+
+def _maker(version: str | None) -> str:
+    return "another tool" if version is None else f"version {version} of our estimators"
+
+
+def _listed(names: Sequence[str]) -> str:
+    text = ", ".join(names[:_MOST_NAMED])
+    if len(names) > _MOST_NAMED:
+        text += f" and {len(names) - _MOST_NAMED} more"
+    return text

@@ -6,6 +6,7 @@ from qualitylib.reports.document import Report
 from qualitylib.reports.elements import elements_report
 from qualitylib.reports.fairness import fairness_report
 from qualitylib.reports.matcher import matcher_report
+from qualitylib.reports.predictor import scalar_report, training_report
 from qualitylib.reports.quality import quality_report
 from qualitylib.reports.twins import twins_report
 
@@ -19,7 +20,7 @@ def report(result: object) -> Report:
     Report('Matcher accuracy: scores.csv')
 
     Args:
-        result: What one of the `evaluate_` functions returned.
+        result: What one of the `evaluate_` or `train_` functions returned.
 
     Returns:
         A report that shows itself in a notebook, and can `save` itself as a page.
@@ -34,4 +35,6 @@ report.register(elements_report)
 report.register(fairness_report)
 report.register(matcher_report)
 report.register(quality_report)
+report.register(scalar_report)
+report.register(training_report)
 report.register(twins_report)

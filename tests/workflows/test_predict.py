@@ -1,0 +1,72 @@
+import json
+from pathlib import Path
+
+import polars as pl
+import pytest
+from support import FIXTURES, PORTRAITS, read_rows
+
+from qualitylib.assessment.assessor import assess
+from qualitylib.assessment.prediction import predict_score
+from qualitylib.core.errors import InputError
+from qualitylib.predictor.pair import shipped_predictor
+from qualitylib.workflows.predict import predict_pairs
+from qualitylib.workflows.train import train_predictor
+
+HOPPER = str(PORTRAITS / "hopper.jpg")
+COLLINS = str(PORTRAITS / "collins.jpg")
+NO_FACE = str(PORTRAITS / "no_face.jpg")
+PAIRS = pl.DataFrame({"reference": HOPPER, "probe": [COLLINS, NO_FACE], "note": ["007", "1"]})
+
+
+@pytest.fixture(scope="module")
+def vectors():
+    return pl.DataFrame([assess(path).to_row() for path in (HOPPER, COLLINS, NO_FACE)])
+
+
+def test_frames_give_what_two_images_give(vectors):
+    result = predict_pairs(PAIRS, vectors, threshold=0.6)
+    direct = predict_score(HOPPER, COLLINS, threshold=0.6)
+    pair, faceless = json.loads(json.dumps(result.to_dict()))["rows"]
+    assert pair["predicted_score"] == pytest.approx(direct.predicted_score, abs=1e-6)
+    assert pair["chance_below"] == pytest.approx(direct.chance_below, abs=1e-6)
+    assert faceless["predicted_score"] is None
+    assert (len(result), result.predicted, result.matcher) == (2, 1, "MobileFaceNet")
+
+
+def test_saving_spares_the_inputs(vectors, tmp_path):
+    first = tmp_path / "first.parquet"
+    result = predict_pairs(PAIRS, vectors, output=first)
+    assert pl.read_parquet(first).equals(result.frame)
+    with pytest.raises(InputError, match="also an input"):
+        predict_pairs(first, vectors).save(first)
+
+
+def test_the_command_with_a_trained_model(facequal):
+    train_predictor(FIXTURES / "scores.csv", FIXTURES / "vectors.csv", output="a.json")
+    facequal("score", HOPPER, COLLINS, NO_FACE, "-o", "v.csv")
+    PAIRS.write_csv("p.csv")
+    command = ["predict", "p.csv", "--quality", "v.csv", "--model", "a.json"]
+    assert facequal(*command, "-o", "out.csv").status == 0
+    pair, faceless = read_rows(Path("out.csv").read_text())
+    direct = json.loads(facequal("predict", HOPPER, COLLINS, "--model", "a.json", "--json").out)
+    assert float(pair["predicted_score"]) == pytest.approx(direct["predicted_score"], abs=1e-6)
+    assert pair["note"] == "007"
+    assert faceless["predicted_score"] == ""
+    assert read_rows(facequal(*command).out)[0]["note"] == "007"
+
+
+def test_the_command_uses_the_shipped_model_by_default(facequal):
+    assert "MobileFaceNet" in facequal("predict", HOPPER, COLLINS).out
+
+
+def test_vectors_from_before_an_elements_meaning_are_refused(facequal, vectors):
+    PAIRS.write_csv("p.csv")
+    vectors.with_columns(version=0).write_csv("v.csv")
+    assert "version 0 of our estimators" in facequal("predict", "p.csv", "--quality", "v.csv").err
+
+
+def test_a_damaged_model_is_refused(facequal):
+    file = Path("a.json")
+    shipped_predictor().save(file)
+    file.write_text(file.read_text().replace("leaf_value", "leaf"))
+    assert "damaged" in facequal("predict", HOPPER, COLLINS, "--model", file).err
