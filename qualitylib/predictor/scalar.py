@@ -120,7 +120,7 @@ def shipped_scalar() -> ScalarModel:
 
 
 def goodness_matrix(terms: Sequence[Term], matrix: Array) -> Array:
-    """Images × terms, turned so that higher is better. A term without a best value stays as it is."""
+    """Images × terms, turned so that higher is better; a term with no best value is kept."""
     bests = [math.inf if term.best is None else term.best for term in terms]
     return goodness(matrix, np.array(bests))
 

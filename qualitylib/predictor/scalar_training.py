@@ -168,7 +168,7 @@ def fit_penalties(
     penalties = np.column_stack([at_knots, at_best_knot, if_missing])
     used = np.flatnonzero(steps_by_term.any(axis=1))
     return ScalarModel(
-        terms=tuple(terms[place] for place in used),
+        terms=tuple(terms[place] for place in used.tolist()),
         knots=knots[used],
         penalties=penalties[used],
         best_case=mean_target + float(mean_ramps @ steps),
