@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.matching.matchers import OnnxMatcher, load_matcher
+from qualitylib.matching.onnx_matcher import OnnxMatcher, load_onnx
 
 ROOT = Path(__file__).parents[1]
 SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
@@ -63,7 +63,7 @@ def named_point(row: Row, name: str) -> Array:
 @cache
 def mobilefacenet() -> OnnxMatcher:
     """The matcher that the shipped models are fitted for."""
-    return load_matcher(SHARED / "models" / "mobilefacenet.onnx")
+    return load_onnx(SHARED / "models" / "mobilefacenet.onnx")
 
 
 def parallel(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:

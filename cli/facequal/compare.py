@@ -1,7 +1,7 @@
 """facequal compare"""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument
 
@@ -9,6 +9,10 @@ from facequal import options
 from facequal.matcher_options import MatcherChoice, Texture, Threshold
 from facequal.reporting import print_json
 from facequal.terminal import safe
+
+if TYPE_CHECKING:
+    from qualitylib.assessment.comparison import Comparison
+    from qualitylib.assessment.results import Assessment
 
 
 def compare(
@@ -21,41 +25,38 @@ def compare(
     as_json: options.Json = False,
 ) -> None:
     """Compare two faces, and name what is wrong with each photo."""
-    from facequal.vector_view import held_down
-    from qualitylib import Assessor
-    from qualitylib.matching.decision import compare_faces
+    from qualitylib.assessment.comparison import compare as compare_photos
 
-    assessor, files = Assessor(subject=subject), (first, second)
-    faces = [assessor.main_face(file) for file in files]
-    result = compare_faces(faces[0], faces[1], choice.load(), threshold, texture=texture)
-    images: list[dict[str, Any]] = [
-        {
-            "path": str(file),
-            "faces": len(each.boxes),
-            "quality": each["UnifiedQualityScore"].scalar,
-            "defects": dict(each.limiting),
-        }
-        for file, each in zip(files, assessor.assess_faces(tuple(faces)), strict=True)
-    ]
+    result = compare_photos(
+        first, second, matcher=choice.options, threshold=threshold, texture=texture, subject=subject
+    )
     if as_json:
-        print_json(vars(result) | {"images": images})
+        print_json(result.to_dict())
         return
+    _show_decision(result)
+    for photo in (result.reference, result.probe):
+        _show_photo(photo, subject)
+
+
+def _show_decision(result: "Comparison") -> None:
     print(f"Score: {result.score:.4f}")
     if result.threshold is None:
         print("No decision: no threshold is known for this matcher. Give one with --threshold.")
     else:
-        print(
-            f"Decision: {result.decision} (threshold {result.threshold:g}, "
-            f"{result.threshold_source})"
-        )
+        basis = f"threshold {result.threshold:g}, {result.threshold_source}"
+        print(f"Decision: {result.decision} ({basis})")
     if result.texture_score is not None:
         print(f"Skin texture: {result.texture_score:.2f} (unrelated skin gives about 3.8)")
     if result.reason:
         print(f"Skin texture {result.reason}.")
-    for image in images:
-        if image["faces"] > 1:
-            which = "largest" if subject == "largest" else "most central"
-            print(f"{safe(image['path'])} has {image['faces']} faces: the {which} was compared.")
-        print(
-            f"{safe(image['path'])}: quality {image['quality']}. {held_down(image['defects'].items())}"
-        )
+
+
+def _show_photo(photo: "Assessment", subject: str) -> None:
+    from facequal.vector_view import held_down
+    from qualitylib.elements.unified import UNIFIED
+
+    name = safe(photo.path)
+    if len(photo.boxes) > 1:
+        which = "largest" if subject == "largest" else "most central"
+        print(f"{name} has {len(photo.boxes)} faces: the {which} was compared.")
+    print(f"{name}: quality {photo[UNIFIED.name].scalar}. {held_down(photo.limiting)}")

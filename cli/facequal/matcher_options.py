@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Option
 
+from qualitylib.matching import DEFAULT_MATCHER
+
 if TYPE_CHECKING:
-    from qualitylib.matching.matchers import Matcher
+    from qualitylib.matching.matchers import MatcherOptions
 
 Texture = Annotated[
     bool, Option("--texture", help="After a match, compare skin texture to tell lookalikes apart.")
@@ -19,10 +21,14 @@ Threshold = Annotated[
 
 @dataclass(frozen=True)
 class MatcherChoice:
+    """Which matcher runs, and how."""
+
     matcher: Annotated[
         str | None,
         Option(
-            metavar="M", help="sface (fetched on first use), dlib or FILE.onnx. [default: sface]"
+            metavar="M",
+            help="sface (fetched on first use), dlib or FILE.onnx. "
+            f"[default: that of saved templates, or {DEFAULT_MATCHER}]",
         ),
     ] = None
     preprocess: Annotated[
@@ -34,7 +40,9 @@ class MatcherChoice:
         Path | None, Option(metavar="DIR", help="dlib's weights. [default: face_recognition's]")
     ] = None
 
-    def load(self) -> "Matcher":
-        from qualitylib.matching.matchers import load_matcher
+    @property
+    def options(self) -> "MatcherOptions":
+        """As the library takes them."""
+        from qualitylib.matching.matchers import MatcherOptions
 
-        return load_matcher(self.matcher or "sface", self.preprocess, self.dlib_models, self.bgr)
+        return MatcherOptions(self.matcher, self.preprocess, self.dlib_models, self.bgr)

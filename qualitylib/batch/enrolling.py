@@ -1,66 +1,98 @@
-"""The job behind `facequal match`: one input to its template, as a record that JSON can hold."""
+"""The job that makes one image's template."""
 
 import base64
 from dataclasses import dataclass
-from typing import Any, TypeAlias
 
 import numpy as np
 
 from qualitylib.assessment.assessor import Assessor
-from qualitylib.core.errors import NO_FACE_REASON, InputError
+from qualitylib.batch.jobs import Record
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import InputError, NoFaceError
 from qualitylib.core.text import printable
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
-from qualitylib.matching import texture
 from qualitylib.matching.identity import pixel_digest
-from qualitylib.matching.matchers import Matcher
-from qualitylib.matching.second_stage import Skin, skin_of
-from qualitylib.matching.templates import Enrolled
-
-Record: TypeAlias = dict[str, Any]
+from qualitylib.matching.protocol import Matcher
+from qualitylib.matching.second_stage import Skin
+from qualitylib.matching.templates import Enrolled, enrol_face
+from qualitylib.matching.texture import SHAPE
 
 
 @dataclass(frozen=True)
 class Enrolling:
+    """Finds the main face with `assessor`, and keeps its template and, with `texture`, its skin."""
+
     assessor: Assessor
     matcher: Matcher
-    with_skin: bool = False
+    texture: bool = False
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """What decides the templates. A run with others is not resumed."""
+        return {
+            "matcher": self.matcher.name,
+            "subject": self.assessor.subject,
+            "texture": self.texture,
+        }
 
     def run(self, item: Input) -> Record:
-        picture = load_image(item.source)
-        digest = {"digest": pixel_digest(picture.rgb)}
-        if not (faces := self.assessor.faces(picture.rgb)):
-            return self._record(item, NO_FACE_REASON) | digest
-        record = (
-            self._record(item, "") | digest | {"vector": self.matcher.template(faces[0]).tolist()}
-        )
-        if self.with_skin:
-            skin = skin_of(faces[0])
-            levels = b"" if skin.texture is None else skin.texture.tobytes()
-            record["skin"] = base64.b64encode(levels).decode(), skin.rotation.tolist(), skin.fault
+        """An image's template, or that it has no face."""
+        rgb = load_image(item.source).rgb
+        faces = self.assessor.faces(rgb)
+        try:
+            if not faces:
+                raise NoFaceError
+            enrolled = enrol_face(faces[0], self.matcher, texture=self.texture)
+        except NoFaceError as error:
+            record = self.failed(item, error)
+        else:
+            record = _record(item, Status.OK)
+            record["vector"] = np.asarray(enrolled.vector).tolist()
+            if enrolled.skin is not None:
+                record["skin"] = _skin_record(enrolled.skin)
+        record["digest"] = pixel_digest(rgb)
         return record
 
     def failed(self, item: Input, error: InputError) -> Record:
-        return self._record(item, str(error))
-
-    def _record(self, item: Input, reason: str) -> Record:
-        texts = {"path": item.path, "subject": item.subject, "failure": reason}
-        return {name: printable(text) for name, text in texts.items()}
+        """An image without a template."""
+        status = Status.NO_FACE if isinstance(error, NoFaceError) else Status.ERROR
+        return _record(item, status, str(error))
 
     def result(self, record: Record) -> Enrolled:
-        levels, rotation, fault = record.get("skin", ("", np.eye(3), record["failure"]))
-        found = (
-            np.frombuffer(base64.b64decode(levels), np.int8).reshape(texture.SHAPE)
-            if levels
-            else None
-        )
-        skin = Skin(found, np.array(rotation), fault) if self.with_skin else None
-        vector = np.array(record["vector"], np.float32) if "vector" in record else None
+        """The image with its template."""
         return Enrolled(
-            record["path"],
-            record["subject"],
-            vector,
-            record["failure"],
-            skin,
-            record.get("digest", ""),
+            vector=np.array(record["vector"], np.float32) if "vector" in record else None,
+            skin=_skin_in(record) if self.texture else None,
+            path=record["path"],
+            subject=record["subject"],
+            status=Status(record["status"]),
+            failure=record["failure"],
+            digest=record.get("digest", ""),
         )
+
+
+def _record(item: Input, status: Status, failure: str = "") -> Record:
+    return {
+        "path": printable(item.path),
+        "subject": printable(item.subject),
+        "status": status.value,
+        "failure": printable(failure),
+    }
+
+
+def _skin_record(skin: Skin) -> Record:
+    record = {"rotation": skin.rotation.tolist(), "fault": skin.fault}
+    if skin.texture is not None:
+        record["texture"] = base64.b64encode(skin.texture.tobytes()).decode()
+    return record
+
+
+def _skin_in(record: Record) -> Skin:
+    if "skin" not in record:
+        return Skin(None, np.eye(3), record["failure"])
+    skin = record["skin"]
+    texture = None
+    if "texture" in skin:
+        texture = np.frombuffer(base64.b64decode(skin["texture"]), np.int8).reshape(SHAPE)
+    return Skin(texture, np.array(skin["rotation"]), skin["fault"])

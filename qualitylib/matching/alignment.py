@@ -3,6 +3,7 @@
 import numpy as np
 
 from qualitylib.core.arrays import Array
+from qualitylib.face.analysis import Face
 
 SIZE = (112, 112)
 _POINTS = np.array(
@@ -23,3 +24,12 @@ def arcface_matrix(five_points: Array) -> Array:
     turn = np.vdot(centred, _POINTS) / np.vdot(centred, centred).real
     shift = _POINTS.mean() - turn * points.mean()
     return np.array([[turn.real, -turn.imag, shift.real], [turn.imag, turn.real, shift.imag]])
+
+
+def arcface_crop(face: Face) -> Array:
+    """The face as ArcFace-style networks take it: aligned, 112 × 112 × 3, in 8-bit RGB.
+
+    Raises:
+        UnmeasurableError: The face's landmarks cannot be found.
+    """
+    return face.pyramid.view(arcface_matrix(face.landmarks.five_points), SIZE)

@@ -1,18 +1,26 @@
 """Which templates were made from one and the same image, however its path is spelt."""
 
 import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
-import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.evaluation.comparisons import connected_groups
 from qualitylib.evaluation.statistics import codes
-from qualitylib.io.joining import keys_of
-from qualitylib.matching.templates import Templates
+from qualitylib.matching.templates import Templates, common_length
 
 # How far one image's template can differ between machines, as a share of its length.
 _ROUNDING = 0.005
+
+
+@dataclass(frozen=True, eq=False)
+class ImageNumbers:
+    """A number for each query and each target, equal where they are of the same image."""
+
+    queries: Array
+    targets: Array
 
 
 def pixel_digest(rgb: Array) -> str:
@@ -22,38 +30,46 @@ def pixel_digest(rgb: Array) -> str:
     return digest.hexdigest()[:32]
 
 
-def image_numbers(queries: Templates, targets: Templates) -> tuple[Array, Array]:
-    """A number for each query and each target, equal where they are of the same image.
+def image_numbers(
+    queries: Templates, targets: Templates, path_keys: Callable[[Array], Array]
+) -> ImageNumbers:
+    """Number the images of two sets, which may be one.
 
     Images are known by their pixels. Templates stored without digests are known by their
     vectors, and files that failed without a digest by their paths.
+
+    Args:
+        queries: One set.
+        targets: The other.
+        path_keys: Gives paths in one spelling.
+
+    Raises:
+        InputError: The sets cannot be compared.
     """
+    length = common_length(queries, targets)
     sides = [queries] if targets is queries else [queries, targets]
-    if all(side.digests is not None for side in sides):
-        numbers = codes(np.concatenate([_digests_or_paths(side) for side in sides]))
+    paths = path_keys(np.concatenate([side.paths for side in sides]))
+    stored_digests = [side.digests for side in sides if side.digests is not None]
+    if len(stored_digests) == len(sides):
+        digests = np.concatenate(stored_digests)
+        unlike_digests = np.char.add("/", paths)
+        numbers = codes(np.where(digests == "", unlike_digests, digests))
     else:
-        numbers = _numbers_by_vector(sides)
-    return numbers[: len(queries)], numbers[-len(targets) :]
+        vectors = np.vstack([np.broadcast_to(side.vectors, (len(side), length)) for side in sides])
+        numbers = _numbers_by_vector(vectors, paths)
+    return ImageNumbers(numbers[: len(queries)], numbers[-len(targets) :])
 
 
-def _paths(templates: Templates) -> Array:
-    return np.asarray(("/" + keys_of(pl.Series(templates.paths))).to_numpy(), str)
-
-
-def _digests_or_paths(templates: Templates) -> Array:
-    return np.where(templates.digests == "", _paths(templates), np.asarray(templates.digests))
-
-
-def _numbers_by_vector(sides: list[Templates]) -> Array:
+def _numbers_by_vector(vectors: Array, paths: Array) -> Array:
     from scipy.spatial import KDTree
 
-    width = max(side.vectors.shape[1] for side in sides)
-    vectors = np.vstack([np.broadcast_to(side.vectors, (len(side), width)) for side in sides])
     enrolled = np.flatnonzero(np.isfinite(vectors).all(axis=1))
     links = np.empty((0, 2), int)
     if len(enrolled):
         radius = _ROUNDING * np.median(np.linalg.norm(vectors[enrolled], axis=1))
-        links = enrolled[KDTree(vectors[enrolled]).query_pairs(radius, output_type="ndarray")]
-    numbers = len(vectors) + codes(np.concatenate([_paths(side) for side in sides]))
-    numbers[enrolled] = connected_groups(len(vectors), *links.T)[enrolled]
+        close_pairs = KDTree(vectors[enrolled]).query_pairs(radius, output_type="ndarray")
+        links = enrolled[close_pairs]
+    groups = connected_groups(len(vectors), links[:, 0], links[:, 1])
+    numbers = len(vectors) + codes(paths)  # beyond every group's number
+    numbers[enrolled] = groups[enrolled]
     return codes(numbers)

@@ -1,147 +1,163 @@
-"""Which templates meet which: all, listed pairs or the best few. Rows come a block at a time."""
+"""Which templates meet which: all, listed pairs or the best few. Scores come a block at a time."""
 
-import posixpath
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
-import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.evaluation.statistics import codes
-from qualitylib.io.joining import keys_of, places_in
-from qualitylib.io.pairs import FORMAT
-from qualitylib.matching.identity import image_numbers
-from qualitylib.matching.second_stage import second_stage
-from qualitylib.matching.templates import Templates
+from qualitylib.matching.identity import ImageNumbers
+from qualitylib.matching.second_stage import Outcome, second_stage
+from qualitylib.matching.templates import SCORE_DECIMALS, Templates
 
-_BLOCK_CELLS = 500_000
+_CELLS_A_BLOCK = 500_000
+_PAIRS_A_BLOCK = 20_000
+_AFTER_EVERY_SCORE = 1e30  # where a failure to enrol sorts
+
+
+@dataclass(frozen=True, eq=False)
+class ListedPairs:
+    """The rows of each pair's reference and probe, and perhaps `mated`: 1, 0 or NaN."""
+
+    references: Array
+    probes: Array
+    mated: Array | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Scores of these query rows with these target rows, and any further columns."""
+    """Some comparisons, with an entry for each in every field.
+
+    Attributes:
+        queries: The probe's row.
+        targets: The reference's row.
+        scores: Similarities; NaN where an image failed to enrol.
+        mated: What a list of pairs says: 1, 0 or NaN.
+        ranks: In a search, the candidate's place, from 1.
+        has_mate: In a search, whether the probe has a mate among the targets: 1, 0 or NaN.
+        outcomes: Of the skin-texture check.
+    """
 
     queries: Array
     targets: Array
     scores: Array
-    more: dict[str, Array]
+    mated: Array | None = None
+    ranks: Array | None = None
+    has_mate: Array | None = None
+    outcomes: list[Outcome] | None = None
 
 
-def _row_blocks(queries: Templates, targets: Templates) -> Iterator[tuple[Array, Array]]:
-    step = max(_BLOCK_CELLS // len(targets), 1)
-    for first in range(0, len(queries), step):
-        rows = np.arange(first, min(first + step, len(queries)))
-        yield rows, queries.scores(rows, targets)
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Plan:
+    """The comparisons that were asked for. Nothing is scored until it is read.
 
-
-def named_apart(queries: Templates, targets: Templates, prefix: str) -> Templates:
-    """The targets, under `prefix` if a query has the name of one that is another image.
-
-    Two manifests may each list a 1.jpg, and equal names would pass for self-idents.
-    """
-    namesakes = places_in(*(keys_of(pl.Series(side.paths)) for side in (queries, targets)))
-    rows = np.flatnonzero(namesakes >= 0)
-    query_images, target_images = image_numbers(queries, targets)
-    if (query_images[rows] != target_images[namesakes[rows]]).any():
-        return replace(
-            targets, paths=np.array([posixpath.join(prefix, path) for path in targets.paths])
-        )
-    return targets
-
-
-def full_matrix(queries: Templates, targets: Templates) -> Array:
-    matrix = np.empty((len(queries), len(targets)), np.float32)
-    for rows, scores in _row_blocks(queries, targets):
-        matrix[rows] = scores
-    return matrix
-
-
-def every_pair(queries: Templates, targets: Templates) -> Iterator[Block]:
-    """Within one set each pair comes once, with the earlier image as its reference."""
-    columns = np.arange(len(targets))
-    for rows, scores in _row_blocks(queries, targets):
-        kept = columns < rows[:, None] if targets is queries else np.ones(scores.shape, bool)
-        row, column = np.nonzero(kept)
-        yield Block(rows[row], column, scores[kept], {})
-
-
-def listed_pairs(
-    templates: Templates, references: Array, probes: Array, mated: Array | None
-) -> Iterator[Block]:
-    for first in range(0, len(probes), 20_000):
-        rows = slice(first, first + 20_000)
-        scores = templates.pair_scores(probes[rows], templates, references[rows])
-        yield Block(
-            probes[rows], references[rows], scores, {} if mated is None else {"mated": mated[rows]}
-        )
-
-
-def best_candidates(queries: Templates, targets: Templates, count: int) -> Iterator[Block]:
-    """Each query's `count` best targets, other than copies of its own image."""
-    query_images, target_images = image_numbers(queries, targets)
-    count = min(count, len(targets))
-    people = codes(np.concatenate([queries.subjects, targets.subjects]))
-    for rows, scores in _row_blocks(queries, targets):
-        itself = target_images == query_images[rows, None]
-        has_mate = ((people[len(queries) :] == people[rows, None]) & ~itself).any(axis=1)
-        order = np.where(itself, np.inf, np.nan_to_num(-scores, nan=1e30))
-        best = np.sort(np.argpartition(order, count - 1, axis=1)[:, :count], axis=1)
-        best = np.take_along_axis(
-            best, np.take_along_axis(order, best, 1).argsort(axis=1, kind="stable"), 1
-        )
-        row, rank = np.nonzero(~np.take_along_axis(itself, best, 1))
-        known = np.where(queries.subjects[rows[row]] == "", np.nan, has_mate[row])
-        more = {"rank": rank + 1, "has_mate": known}
-        yield Block(rows[row], best[row, rank], scores[row, best[row, rank]], more)
-
-
-def with_texture(
-    block: Block, queries: Templates, targets: Templates, threshold: float | None
-) -> Block:
-    """The block with the second stage's columns."""
-    references, probes = targets.skins or (), queries.skins or ()
-    pairs = zip(
-        block.scores.astype(float).round(6).tolist(),
-        block.targets.tolist(),
-        block.queries.tolist(),
-        strict=True,
-    )
-    outcomes = [second_stage(score, threshold, references[t], probes[q]) for score, t, q in pairs]
-    more = {
-        "texture_score": np.array([each.texture_score for each in outcomes], float),
-        "decision": np.array([each.decision for each in outcomes], str),
-        "reason": np.array([each.reason for each in outcomes], str),
-    }
-    return replace(block, more=block.more | more)
-
-
-def to_frame(
-    block: Block, queries: Templates, targets: Templates, images: tuple[Array, Array]
-) -> pl.DataFrame:
-    """A block as rows of a comparison table, with the `images` from `image_numbers`.
-
-    `mated` is empty where a subject is unknown, and where an image meets itself.
+    Attributes:
+        queries: The probes.
+        targets: The references. If they are `queries` itself, each pair comes once, with the
+            earlier image as its reference.
+        images: Tells where an image meets itself.
+        pairs: Only these.
+        top: Only each probe's best few references, other than copies of its own image.
+        texture: Follow each match with the skin-texture check.
+        threshold: For that check, the lowest score that is a match.
     """
 
-    def column(values: Array, rows: Array) -> pl.Series:
-        return pl.Series(values, dtype=pl.String).replace("", None).gather(rows)
+    queries: Templates
+    targets: Templates
+    images: ImageNumbers
+    pairs: ListedPairs | None = None
+    top: int | None = None
+    texture: bool = False
+    threshold: float | None = None
 
-    people = column(targets.subjects, block.targets), column(queries.subjects, block.queries)
-    columns = {
-        "reference": column(targets.paths, block.targets),
-        "probe": column(queries.paths, block.queries),
-        "score": pl.Series(block.scores, nan_to_null=True).cast(pl.Float64).round(6),
-        "mated": (people[0] == people[1]).cast(pl.Int64),
-        "reference_subject": people[0],
-        "probe_subject": people[1],
-    }
-    for name, values in block.more.items():
-        series = pl.Series(values, nan_to_null=True)
-        columns[name] = series.cast(pl.Int64) if name in ("mated", "rank", "has_mate") else series
-    same_image = pl.Series(images[0][block.queries] == images[1][block.targets])
-    return pl.DataFrame(columns).with_columns(
-        mated=pl.when(~same_image).then("mated"),
-        version=FORMAT,
-        same_image=same_image.cast(pl.Int64),
-    )
+    def __len__(self) -> int:
+        if self.pairs is not None:
+            return len(self.pairs.probes)
+        if self.top is not None:
+            copies = np.bincount(self.images.targets, minlength=self.images.queries.max() + 1)
+            candidates = len(self.targets) - copies[self.images.queries]
+            return int(np.minimum(candidates, min(self.top, len(self.targets))).sum())
+        if self.targets is self.queries:
+            return len(self.queries) * (len(self.queries) - 1) // 2
+        return len(self.queries) * len(self.targets)
+
+    def matrix(self) -> Array:
+        """The score of every query (rows) with every target (columns), as float32."""
+        matrix = np.empty((len(self.queries), len(self.targets)), np.float32)
+        for rows, scores in self._matrix_rows():
+            matrix[rows] = scores
+        return matrix
+
+    def blocks(self) -> Iterator[Block]:
+        """The comparisons, in at least one block."""
+        if self.pairs is not None:
+            blocks = self._listed_pairs(self.pairs)
+        elif self.top is not None:
+            blocks = self._best_candidates(min(self.top, len(self.targets)))
+        else:
+            blocks = self._every_pair()
+        return map(self._with_texture, blocks) if self.texture else blocks
+
+    def _matrix_rows(self) -> Iterator[tuple[Array, Array]]:
+        step = max(_CELLS_A_BLOCK // len(self.targets), 1)
+        for first in range(0, len(self.queries), step):
+            rows = np.arange(first, min(first + step, len(self.queries)))
+            yield rows, self.queries.scores(rows, self.targets)
+
+    def _every_pair(self) -> Iterator[Block]:
+        for rows, scores in self._matrix_rows():
+            if self.targets is self.queries:
+                kept = np.arange(len(self.targets)) < rows[:, None]
+            else:
+                kept = np.ones(scores.shape, bool)
+            places, columns = np.nonzero(kept)
+            yield Block(rows[places], columns, scores[kept])
+
+    def _listed_pairs(self, pairs: ListedPairs) -> Iterator[Block]:
+        for first in range(0, len(pairs.probes), _PAIRS_A_BLOCK):
+            part = slice(first, first + _PAIRS_A_BLOCK)
+            probes = pairs.probes[part]
+            references = pairs.references[part]
+            scores = self.queries.pair_scores(probes, self.targets, references)
+            mated = None if pairs.mated is None else pairs.mated[part]
+            yield Block(probes, references, scores, mated=mated)
+
+    def _best_candidates(self, count: int) -> Iterator[Block]:
+        people = codes(np.concatenate([self.queries.subjects, self.targets.subjects]))
+        query_people = people[: len(self.queries)]
+        target_people = people[len(self.queries) :]
+        for rows, scores in self._matrix_rows():
+            is_itself = self.images.targets == self.images.queries[rows, None]
+            is_mate = (target_people == query_people[rows, None]) & ~is_itself
+            has_mate = np.where(self.queries.subjects[rows] == "", np.nan, is_mate.any(axis=1))
+            best = _best_columns(scores, is_itself, count)
+            places, positions = np.nonzero(~np.take_along_axis(is_itself, best, axis=1))
+            columns = best[places, positions]
+            yield Block(
+                queries=rows[places],
+                targets=columns,
+                scores=scores[places, columns],
+                ranks=positions + 1,
+                has_mate=has_mate[places],
+            )
+
+    def _with_texture(self, block: Block) -> Block:
+        references = self.targets.skins or ()
+        probes = self.queries.skins or ()
+        scores = block.scores.astype(float).round(SCORE_DECIMALS)
+        pairs = zip(scores.tolist(), block.targets.tolist(), block.queries.tolist(), strict=True)
+        outcomes = [
+            second_stage(score, self.threshold, references[target], probes[query])
+            for score, target, query in pairs
+        ]
+        return replace(block, outcomes=outcomes)
+
+
+def _best_columns(scores: Array, excluded: Array, count: int) -> Array:
+    """Each row's `count` highest scores' columns, the best first. NaN, then `excluded`, go last."""
+    costs = np.where(excluded, np.inf, np.nan_to_num(-scores, nan=_AFTER_EVERY_SCORE))
+    lowest = np.argpartition(costs, count - 1, axis=1)[:, :count]
+    lowest = np.sort(lowest, axis=1)  # so that ties keep the targets' order
+    order = np.take_along_axis(costs, lowest, axis=1).argsort(axis=1, kind="stable")
+    return np.take_along_axis(lowest, order, axis=1)

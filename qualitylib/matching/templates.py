@@ -1,40 +1,84 @@
-"""Templates of many images: compare them, save them, load them."""
+"""Templates of one face or of many images, and their scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.errors import InputError
-from qualitylib.core.files import replacing
-from qualitylib.core.text import label
-from qualitylib.io.matrices import load_arrays
-from qualitylib.matching.matchers import Matcher, Metric
-from qualitylib.matching.second_stage import Skin
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import InputError, NoFaceError, UnmeasurableError
+from qualitylib.face.analysis import Face
+from qualitylib.matching.protocol import Matcher, Metric, metric_of, template_of, threshold_of
+from qualitylib.matching.second_stage import Skin, skin_of
 
-FORMAT = 1
-_STORED = ("matcher", "metric", "paths", "subjects", "vectors", "failures")
+SCORE_DECIMALS = 6
 
 
 @dataclass(frozen=True, eq=False)
 class Enrolled:
-    """One image's template, or why it has none."""
+    """One image's template, or why it has none. `Templates` explains the fields."""
 
-    path: str
-    subject: str
     vector: Array | None
-    failure: str = ""
     skin: Skin | None = None
+    path: str = ""
+    subject: str = ""
+    status: Status = Status.OK
+    failure: str = ""
     digest: str = ""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
+class EnrolmentFailure:
+    """An image without a template.
+
+    Attributes:
+        path: The image's name.
+        status: `no_face` or `error`; None if the templates were saved without statuses.
+        reason: Why, in words.
+    """
+
+    path: str
+    status: Status | None
+    reason: str
+
+    def to_dict(self) -> dict[str, str | None]:
+        """The failure, ready for JSON."""
+        status = None if self.status is None else str(self.status)
+        return {"path": self.path, "status": status, "reason": self.reason}
+
+
+def enrol_face(face: Face, matcher: Matcher, *, texture: bool = False) -> Enrolled:
+    """A face's template and, with `texture`, its skin.
+
+    Raises:
+        NoFaceError: The face's landmarks are needed, and cannot be found.
+        InputError: The matcher returned no usable template.
+    """
+    try:
+        return Enrolled(template_of(matcher, face), skin_of(face) if texture else None)
+    except UnmeasurableError as error:
+        raise NoFaceError(str(error)) from error
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Templates:
-    """A row for each image. A failure to enrol has a reason, and NaN for its vector and scores."""
+    """The templates of many images, with a row for each in every array.
+
+    Attributes:
+        matcher: The name of the matcher that made them.
+        metric: How two of them are scored.
+        paths: The images' names.
+        subjects: Whose photo each is; empty where that is unknown.
+        vectors: Images × template length, float32. A failure to enrol has NaN, as do its scores.
+        failures: Why an image has no template; empty where it has one.
+        statuses: Each image's `Status` as text, if they were saved.
+        threshold: The matcher's, if it has one.
+        skins: What the skin-texture check needs, if that was asked for.
+        digests: Of each image's pixels, if they were saved; empty for an unreadable file.
+    """
 
     matcher: str
     metric: Metric
@@ -42,36 +86,81 @@ class Templates:
     subjects: Array
     vectors: Array
     failures: Array
+    statuses: Array | None = None
     threshold: float | None = None
     skins: tuple[Skin, ...] | None = None
-    digests: Array | None = None  # of the pixels; empty for an unreadable file
+    digests: Array | None = None
 
     @classmethod
     def gather(cls, matcher: Matcher, enrolled: Iterable[Enrolled]) -> "Templates":
-        every = list(enrolled)
-        length = next((len(each.vector) for each in every if each.vector is not None), 1)
-        vectors = [
-            np.full(length, np.nan) if each.vector is None else each.vector for each in every
-        ]
-        paths, subjects, failures = map(
-            np.array, zip(*((e.path, e.subject, e.failure) for e in every), strict=True)
-        )
-        threshold = matcher.threshold.value if matcher.threshold else None
-        skins = tuple(each.skin for each in every if each.skin) or None
+        """Put single images' templates together.
+
+        Raises:
+            InputError: They differ in length.
+        """
+        images = list(enrolled)
+        threshold = threshold_of(matcher)
+        skins = tuple(image.skin for image in images if image.skin is not None)
         return cls(
-            matcher.name,
-            matcher.metric,
-            paths,
-            subjects,
-            np.array(vectors, np.float32),
-            failures,
-            threshold,
-            skins,
-            np.array([each.digest for each in every]),
+            matcher=matcher.name,
+            metric=metric_of(matcher),
+            paths=np.array([image.path for image in images]),
+            subjects=np.array([image.subject for image in images]),
+            vectors=_stack(matcher.name, [image.vector for image in images]),
+            failures=np.array([image.failure for image in images]),
+            statuses=np.array([image.status.value for image in images]),
+            threshold=None if threshold is None else threshold.value,
+            skins=skins or None,
+            digests=np.array([image.digest for image in images]),
         )
 
     def __len__(self) -> int:
         return len(self.paths)
+
+    def __repr__(self) -> str:
+        return f"<Templates of {len(self)} images by {self.matcher!r}, {len(self.failed)} failed>"
+
+    @cached_property
+    def failed(self) -> tuple[EnrolmentFailure, ...]:
+        """The images that failed to enrol, in their order."""
+        failed = []
+        for row in np.flatnonzero(self.failures != ""):
+            status = None if self.statuses is None else Status(self.statuses[row])
+            failed.append(EnrolmentFailure(str(self.paths[row]), status, str(self.failures[row])))
+        return tuple(failed)
+
+    @property
+    def fte(self) -> float:
+        """The failure-to-enrol rate, from 0 to 1."""
+        return len(self.failed) / len(self)
+
+    @property
+    def without_subject(self) -> int:
+        """How many images are of an unknown person."""
+        return int(np.count_nonzero(self.subjects == ""))
+
+    def to_dict(self) -> dict[str, Any]:
+        """The counts and failures, ready for JSON. The vectors are left out."""
+        return {
+            "matcher": self.matcher,
+            "images": len(self),
+            "without_subject": self.without_subject,
+            "fte": self.fte,
+            "failures": [failure.to_dict() for failure in self.failed],
+        }
+
+    def scores(self, rows: slice | Array, targets: "Templates") -> Array:
+        """These rows against every target: the cosine, or 1 − the Euclidean distance."""
+        own, other = self._points_beside(targets)
+        own = own[rows]
+        return self._similarity(own @ other.T, own[:, None], other)
+
+    def pair_scores(self, rows: Array, targets: "Templates", target_rows: Array) -> Array:
+        """Each of these rows against the target row in the same place."""
+        own, other = self._points_beside(targets)
+        own = own[rows]
+        other = other[target_rows]
+        return self._similarity(np.einsum("nd,nd->n", own, other), own, other)
 
     @cached_property
     def _points(self) -> Array:
@@ -81,63 +170,54 @@ class Templates:
                 vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         return vectors
 
-    def scores(self, rows: slice | Array, targets: "Templates") -> Array:
-        """These rows against every target: the cosine, or 1 − the Euclidean distance."""
-        own, other = self._with(targets)
-        own = own[rows]
-        return self._similarity(own @ other.T, own[:, None], other)
-
-    def pair_scores(self, rows: Array, targets: "Templates", target_rows: Array) -> Array:
-        own, other = self._with(targets)
-        own, other = own[rows], other[target_rows]
-        return self._similarity(np.einsum("nd,nd->n", own, other), own, other)
-
-    def _with(self, targets: "Templates") -> tuple[Array, Array]:
-        check_same_matcher(self.matcher, targets.matcher)
-        own, other = self._points, targets._points
-        # A side where every image failed has a single column of NaN.
-        width = max(own.shape[1], other.shape[1])
-        return np.broadcast_to(own, (len(own), width)), np.broadcast_to(other, (len(other), width))
+    def _points_beside(self, targets: "Templates") -> tuple[Array, Array]:
+        length = common_length(self, targets)
+        own = np.broadcast_to(self._points, (len(self), length))
+        other = np.broadcast_to(targets._points, (len(targets), length))
+        return own, other
 
     def _similarity(self, products: Array, own: Array, other: Array) -> Array:
+        similarity = products
         if self.metric == "euclidean":
             squares = np.square(own).sum(axis=-1) + np.square(other).sum(axis=-1) - 2 * products
-            products = 1 - np.sqrt(np.maximum(squares, 0))
-        return np.asarray(products.round(6), np.float32)
-
-    def save(self, target: Path) -> None:
-        arrays = {name: getattr(self, name) for name in _STORED}
-        if self.threshold is not None:
-            arrays["threshold"] = self.threshold
-        if self.skins:
-            arrays["textures"] = [skin.texture for skin in self.skins if skin.texture is not None]
-            arrays["rotations"] = [skin.rotation for skin in self.skins]
-            arrays["faults"] = [skin.fault for skin in self.skins]
-        if self.digests is not None:
-            arrays["digests"] = self.digests
-        # No backup: deleting a person from the gallery must leave no copy of their template.
-        with replacing(target, private=True, backup=False) as scratch, scratch.open("wb") as file:
-            np.savez(file, format=FORMAT, **arrays)
-
-    @classmethod
-    def load(cls, path: Path) -> "Templates":
-        arrays = load_arrays(path, FORMAT)
-        if not set(_STORED) <= set(arrays):
-            raise InputError(f"{path} does not hold templates from `facequal match`")
-        textures = iter(arrays.get("textures", ()))  # one for each image without a fault
-        described = zip(arrays.get("rotations", ()), arrays.get("faults", ()), strict=True)
-        skins = tuple(
-            Skin(None if fault else next(textures), turn, str(fault)) for turn, fault in described
-        )
-        names = ("matcher", "metric", "threshold")
-        fields: dict[str, Any] = {name: arrays[name] for name in _STORED}
-        fields |= {name: arrays[name].item() for name in names if name in arrays}
-        fields["subjects"] = np.array([label(subject) for subject in fields["subjects"]])
-        return cls(**fields, skins=skins or None, digests=arrays.get("digests"))
+            similarity = 1 - np.sqrt(np.maximum(squares, 0))
+        return np.asarray(similarity.round(SCORE_DECIMALS), np.float32)
 
 
 def check_same_matcher(first: str, second: str) -> None:
+    """Raise an `InputError` unless these two matchers' names are one."""
     if first != second:
         raise InputError(
             f"templates of different matchers cannot be compared: {first} and {second}"
         )
+
+
+def common_length(queries: Templates, targets: Templates) -> int:
+    """The length of both sets' templates.
+
+    Raises:
+        InputError: The sets cannot be compared.
+    """
+    check_same_matcher(queries.matcher, targets.matcher)
+    if queries.metric != targets.metric:
+        raise InputError(f"the templates of {queries.matcher!r} have two different metrics")
+    lengths = {queries.vectors.shape[1], targets.vectors.shape[1]}
+    # A set in which every image failed has a single column of NaN.
+    return _only_length(queries.matcher, lengths - {1})
+
+
+def _only_length(matcher: str, lengths: set[int]) -> int:
+    if len(lengths) > 1:
+        raise InputError(
+            f"the templates of {matcher!r} differ in length: {min(lengths)} and {max(lengths)}"
+        )
+    return max(lengths, default=1)
+
+
+def _stack(matcher: str, vectors: list[Array | None]) -> Array:
+    length = _only_length(matcher, {len(vector) for vector in vectors if vector is not None})
+    stacked = np.full((len(vectors), length), np.nan, np.float32)
+    for row, vector in enumerate(vectors):
+        if vector is not None:
+            stacked[row] = vector
+    return stacked

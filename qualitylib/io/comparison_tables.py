@@ -1,0 +1,128 @@
+"""A matcher's comparisons as rows or as a matrix, and the names of the images in them."""
+
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.files import check_target
+from qualitylib.io.joining import keys_of, places_in
+from qualitylib.io.matrices import MATRIX_SUFFIXES, QUERIES, TARGETS, save_matrix
+from qualitylib.io.pairs import FORMAT
+from qualitylib.io.writing import check_table_target, save_frames
+from qualitylib.matching.identity import ImageNumbers
+from qualitylib.matching.plans import Block, Plan
+from qualitylib.matching.second_stage import Outcome
+from qualitylib.matching.templates import SCORE_DECIMALS, Templates
+
+
+def path_keys(paths: Array) -> Array:
+    """Paths in the one spelling by which tables are joined."""
+    return np.asarray(keys_of(pl.Series(paths)).to_numpy(), str)
+
+
+def names_clash(queries: Templates, targets: Templates, images: ImageNumbers) -> bool:
+    """Whether a query has the name of a target that is another image.
+
+    Two manifests may each list a 1.jpg, and equal names would pass for self-comparisons.
+    """
+    namesakes = places_in(keys_of(pl.Series(queries.paths)), keys_of(pl.Series(targets.paths)))
+    rows = np.flatnonzero(namesakes >= 0)
+    return bool((images.queries[rows] != images.targets[namesakes[rows]]).any())
+
+
+def is_matrix_name(target: Path) -> bool:
+    """Whether this name asks for a matrix, and not a table."""
+    return target.suffix.lower() in MATRIX_SUFFIXES
+
+
+def check_comparisons_target(target: Path, inputs: Iterable[str | Path]) -> None:
+    """Refuse an unknown format, one of the `inputs`, and a file that holds something else."""
+    if not is_matrix_name(target):
+        check_table_target(target, ["reference", "probe", "score", "version"], inputs)
+        return
+    marks = ["scores.npy"] if target.suffix.lower() == ".npz" else []
+    check_target(target, inputs, marks)
+
+
+def save_comparisons(target: Path, plan: Plan) -> None:
+    """Write a table, a block at a time, or the full matrix, as the extension says."""
+    if is_matrix_name(target):
+        save_matrix(target, plan.matrix(), _matrix_names(plan))
+        return
+    frames = comparison_frames(plan)
+    first = next(frames)
+    save_frames(target, first.schema, chain([first], frames))
+
+
+def comparison_frames(plan: Plan) -> Iterator[pl.DataFrame]:
+    """The rows of a comparison table, in at least one frame.
+
+    `mated` is empty where a subject is unknown, and where an image meets itself.
+    """
+    references = _names(plan.targets)
+    probes = _names(plan.queries)
+    for block in plan.blocks():
+        yield _frame(block, references[block.targets], probes[block.queries], plan.images)
+
+
+def _matrix_names(plan: Plan) -> dict[str, Array]:
+    return {
+        QUERIES.paths: plan.queries.paths,
+        QUERIES.subjects: plan.queries.subjects,
+        TARGETS.paths: plan.targets.paths,
+        TARGETS.subjects: plan.targets.subjects,
+        QUERIES.captures: plan.images.queries,
+        TARGETS.captures: plan.images.targets,
+    }
+
+
+def _names(templates: Templates) -> pl.DataFrame:
+    paths = pl.Series("path", templates.paths, pl.String)
+    subjects = pl.Series("subject", templates.subjects, pl.String)
+    return pl.DataFrame([paths.replace("", None), subjects.replace("", None)])
+
+
+def _frame(
+    block: Block, references: pl.DataFrame, probes: pl.DataFrame, images: ImageNumbers
+) -> pl.DataFrame:
+    scores = pl.Series(block.scores, nan_to_null=True).cast(pl.Float64)
+    if block.mated is None:
+        mated = (references["subject"] == probes["subject"]).cast(pl.Int64)
+    else:
+        mated = _integers(block.mated)
+    columns = {
+        "reference": references["path"],
+        "probe": probes["path"],
+        "score": scores.round(SCORE_DECIMALS),
+        "mated": mated,
+        "reference_subject": references["subject"],
+        "probe_subject": probes["subject"],
+    }
+    if block.ranks is not None:
+        columns["rank"] = _integers(block.ranks)
+    if block.has_mate is not None:
+        columns["has_mate"] = _integers(block.has_mate)
+    if block.outcomes is not None:
+        columns |= _texture_columns(block.outcomes)
+    same_image = pl.Series(images.queries[block.queries] == images.targets[block.targets])
+    return pl.DataFrame(columns).with_columns(
+        mated=pl.when(~same_image).then("mated"),
+        version=FORMAT,
+        same_image=same_image.cast(pl.Int64),
+    )
+
+
+def _integers(values: Array) -> pl.Series:
+    return pl.Series(values, nan_to_null=True).cast(pl.Int64)
+
+
+def _texture_columns(outcomes: list[Outcome]) -> dict[str, pl.Series]:
+    return {
+        "texture_score": pl.Series([each.texture_score for each in outcomes], dtype=pl.Float64),
+        "decision": pl.Series([each.decision.value for each in outcomes], dtype=pl.String),
+        "reason": pl.Series([each.reason for each in outcomes], dtype=pl.String),
+    }
