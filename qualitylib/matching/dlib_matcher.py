@@ -21,6 +21,7 @@ _WEIGHTS = "dlib_face_recognition_resnet_model_v1.dat"
 _POINTS = [263, 362, 33, 133, 2]  # mesh indices: the corners of each eye, and the nose's base
 _VIEW = 300  # pixels a side
 _FACE_IN_VIEW = (75, 75, 225, 225)  # left, top, right, bottom
+_THRESHOLD = Threshold(0.4, "the model maker's distance of 0.6")
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,7 @@ class DlibMatcher:
 
     file: Path
     name: str
-    threshold: Threshold = Threshold(0.4, "the model maker's distance of 0.6")
+    threshold: Threshold = _THRESHOLD
     metric: Metric = "euclidean"
 
     def template(self, face: Face) -> Array:

@@ -10,11 +10,13 @@ from PIL import Image
 from support import PORTRAITS, read_rows
 
 from qualitylib import Assessor
+from qualitylib.batch.running import BatchOptions
 from qualitylib.core.enums import Decision
 from qualitylib.degradation import pixels
 from qualitylib.matching import texture
 from qualitylib.matching.marks import mark_evidence
 from qualitylib.matching.second_stage import Skin, compare_textures, second_stage
+from qualitylib.workflows.match_enrolment import enrol
 
 # Places on the cheeks and chin, in the common layout. Neither set mirrors the other.
 MOLES = [(90, 300), (350, 345), (200, 495)]
@@ -63,7 +65,8 @@ def test_the_commands_follow_the_skin_and_not_the_face(facequal, photo, toy_matc
     Image.fromarray(np.rot90(photo(1, MOLES))).save("in/b.png")
     Image.fromarray(photo(2, OTHER_MOLES)).save("in/c.png")
     options = ["--matcher", toy_matcher, "--texture", "--threshold", 0.9]
-    facequal("match", "in", *options, "--save-templates", "t.npz")
+    in_process = BatchOptions(workers=0)
+    enrol("in", matcher=toy_matcher, texture=True, save_templates="t.npz", batch=in_process)
     facequal("match", "t.npz", *options, "-o", "s.csv")
     table = pl.read_csv("s.csv")
     assert table["decision"].to_list() == ["same", "lookalike", "lookalike"], table["reason"]
