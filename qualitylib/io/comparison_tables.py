@@ -66,7 +66,7 @@ def comparison_frames(plan: Plan) -> Iterator[pl.DataFrame]:
     references = _names(plan.targets)
     probes = _names(plan.queries)
     for block in plan.blocks():
-        yield _frame(block, references[block.targets], probes[block.queries], plan.images)
+        yield _frame(block, references, probes, plan.images)
 
 
 def _matrix_names(plan: Plan) -> dict[str, Array]:
@@ -89,18 +89,21 @@ def _names(templates: Templates) -> pl.DataFrame:
 def _frame(
     block: Block, references: pl.DataFrame, probes: pl.DataFrame, images: ImageNumbers
 ) -> pl.DataFrame:
-    scores = pl.Series(block.scores, nan_to_null=True).cast(pl.Float64)
+    # A column at a time: gathering whole frames takes more memory.
+    reference_subjects = references["subject"].gather(block.targets)
+    probe_subjects = probes["subject"].gather(block.queries)
+    scores = pl.Series(block.scores, nan_to_null=True).cast(pl.Float64).round(SCORE_DECIMALS)
     if block.mated is None:
-        mated = (references["subject"] == probes["subject"]).cast(pl.Int64)
+        mated = (reference_subjects == probe_subjects).cast(pl.Int64)
     else:
         mated = _integers(block.mated)
     columns = {
-        "reference": references["path"],
-        "probe": probes["path"],
-        "score": scores.round(SCORE_DECIMALS),
+        "reference": references["path"].gather(block.targets),
+        "probe": probes["path"].gather(block.queries),
+        "score": scores,
         "mated": mated,
-        "reference_subject": references["subject"],
-        "probe_subject": probes["subject"],
+        "reference_subject": reference_subjects,
+        "probe_subject": probe_subjects,
     }
     if block.ranks is not None:
         columns["rank"] = _integers(block.ranks)
