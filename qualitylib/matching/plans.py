@@ -11,7 +11,7 @@ from qualitylib.matching.identity import ImageNumbers
 from qualitylib.matching.second_stage import Outcome, second_stage
 from qualitylib.matching.templates import SCORE_DECIMALS, Templates
 
-_CELLS_A_BLOCK = 500_000
+_CELLS_A_BLOCK = 400_000
 _PAIRS_A_BLOCK = 20_000
 _AFTER_EVERY_SCORE = 1e30  # where a failure to enrol sorts
 
