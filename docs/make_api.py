@@ -14,7 +14,8 @@ PAGE = Path(__file__).with_name("api.md")
 INTRODUCTION = """# API reference
 
 `python docs/make_api.py` makes this page from the code. Every name is imported from `qualitylib`.
-The modules of `qualitylib.evaluation` work on plain arrays: see [evaluating](evaluating.md#from-python).
+The modules of `qualitylib.evaluation` work on plain arrays: see
+[evaluating](evaluating.md#from-python).
 """
 # Names that have no docstring of their own.
 VALUES = {
@@ -23,6 +24,7 @@ VALUES = {
     "LOWER": "As an element's `best`: lower values are better.",
     "ImageSource": "A path, URL or `FILE#2`, encoded bytes, an open file, a PIL image or an array.",
     "InputSource": "One or many image sources, folders, manifests or data frames of paths.",
+    "ScoreSource": "A table source that holds comparison scores, or a matrix of them.",
     "TableSource": "A path, a URL, or a pandas or Polars data frame.",
 }
 SECTION = re.compile(r"(Args|Attributes|Returns|Yields|Raises):\n")

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from qualitylib.assessment.assessor import vector_quality as vector_quality
     from qualitylib.assessment.checking import Check as Check
     from qualitylib.assessment.checking import check as check
+    from qualitylib.assessment.comparison import Comparison as Comparison
+    from qualitylib.assessment.comparison import compare as compare
     from qualitylib.assessment.prediction import predict_score as predict_score
     from qualitylib.assessment.results import Assessment as Assessment
     from qualitylib.assessment.results import Limiting as Limiting
@@ -49,10 +51,23 @@ if TYPE_CHECKING:
     from qualitylib.io.scores import ScoreSource as ScoreSource
     from qualitylib.io.sources import TableSource as TableSource
     from qualitylib.io.stored_vectors import StoredVector as StoredVector
+    from qualitylib.io.templates import read_templates as read_templates
+    from qualitylib.io.templates import write_templates as write_templates
+    from qualitylib.matching.alignment import arcface_crop as arcface_crop
+    from qualitylib.matching.decision import PairDecision as PairDecision
+    from qualitylib.matching.matchers import MatcherOptions as MatcherOptions
+    from qualitylib.matching.matchers import load_matcher as load_matcher
+    from qualitylib.matching.protocol import Matcher as Matcher
+    from qualitylib.matching.protocol import Threshold as Threshold
+    from qualitylib.matching.templates import EnrolmentFailure as EnrolmentFailure
+    from qualitylib.matching.templates import Templates as Templates
     from qualitylib.predictor.pair import Prediction as Prediction
     from qualitylib.predictor.pair import Predictor as Predictor
+    from qualitylib.predictor.results import Accuracy as Accuracy
+    from qualitylib.predictor.results import Dependence as Dependence
+    from qualitylib.predictor.results import Training as Training
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
-    from qualitylib.predictor.training import train_predictor as train_predictor
+    from qualitylib.predictor.scalar_training import ScalarTraining as ScalarTraining
     from qualitylib.reports.catalogue import report as report
     from qualitylib.reports.document import Report as Report
     from qualitylib.workflows.check import check_batch as check_batch
@@ -78,17 +93,25 @@ if TYPE_CHECKING:
     from qualitylib.workflows.evaluate_twins_result import TwinAccuracy as TwinAccuracy
     from qualitylib.workflows.evaluate_twins_result import TwinImages as TwinImages
     from qualitylib.workflows.evaluate_twins_result import TwinsEvaluation as TwinsEvaluation
+    from qualitylib.workflows.match import MatchResult as MatchResult
+    from qualitylib.workflows.match import match as match
+    from qualitylib.workflows.match_enrolment import enrol as enrol
+    from qualitylib.workflows.predict import PairPredictions as PairPredictions
+    from qualitylib.workflows.predict import predict_pairs as predict_pairs
     from qualitylib.workflows.score import ScoreSummary as ScoreSummary
     from qualitylib.workflows.score import assess_many as assess_many
     from qualitylib.workflows.score import score as score
     from qualitylib.workflows.tally import CheckSummary as CheckSummary
+    from qualitylib.workflows.train import train_predictor as train_predictor
+    from qualitylib.workflows.train import train_scalar as train_scalar
 
 __version__ = "0.2.0.dev0"
 
-# Loaded on first use, so that `facequal --help` and table work do not wait for OpenCV.
+# Loaded on first use, so that the command's help and table work do not wait for OpenCV.
 _EXPORTS = {
     "assessment.assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
     "assessment.checking": ("Check", "check"),
+    "assessment.comparison": ("Comparison", "compare"),
     "assessment.prediction": ("predict_score",),
     "assessment.results": ("Assessment", "Limiting"),
     "batch.running": ("BatchOptions",),
@@ -106,9 +129,16 @@ _EXPORTS = {
     "io.scores": ("ScoreSource",),
     "io.sources": ("TableSource",),
     "io.stored_vectors": ("StoredVector",),
+    "io.templates": ("read_templates", "write_templates"),
+    "matching.alignment": ("arcface_crop",),
+    "matching.decision": ("PairDecision",),
+    "matching.matchers": ("MatcherOptions", "load_matcher"),
+    "matching.protocol": ("Matcher", "Threshold"),
+    "matching.templates": ("EnrolmentFailure", "Templates"),
     "predictor.pair": ("Prediction", "Predictor"),
+    "predictor.results": ("Accuracy", "Dependence", "Training"),
     "predictor.scalar": ("ScalarModel",),
-    "predictor.training": ("train_predictor",),
+    "predictor.scalar_training": ("ScalarTraining",),
     "reports.catalogue": ("report",),
     "reports.document": ("Report",),
     "workflows.check": ("check_batch", "check_many", "check_vectors"),
@@ -122,8 +152,12 @@ _EXPORTS = {
     "workflows.evaluate_searches": ("SearchAccuracy",),
     "workflows.evaluate_twins": ("evaluate_twins",),
     "workflows.evaluate_twins_result": ("TwinAccuracy", "TwinImages", "TwinsEvaluation"),
+    "workflows.match": ("MatchResult", "match"),
+    "workflows.match_enrolment": ("enrol",),
+    "workflows.predict": ("PairPredictions", "predict_pairs"),
     "workflows.score": ("ScoreSummary", "assess_many", "score"),
     "workflows.tally": ("CheckSummary",),
+    "workflows.train": ("train_predictor", "train_scalar"),
 }
 __all__ = [name for names in _EXPORTS.values() for name in names]
 

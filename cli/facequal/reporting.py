@@ -1,7 +1,7 @@
 """Send a report where the options say: terminal or JSON, a page, a plot file."""
 
 import json
-from dataclasses import dataclass, is_dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -61,10 +61,6 @@ def print_json(data: Any) -> None:
     """Print one line of JSON, with null for NaN and infinity."""
     from qualitylib.core.plain import json_ready
 
-    if is_dataclass(data):
-        from qualitylib.reports.document import plain_data
-
-        data = plain_data(data)
     print(json.dumps(json_ready(data), ensure_ascii=False, allow_nan=False))
 
 

@@ -83,7 +83,8 @@ class Assessor:
         wanted = self._known if chosen is None else chosen
         self._names = tuple(dict.fromkeys(map(self._name_of, wanted)))
         if model is not None:
-            check_fit(model.terms, model.version, self._columns_on_offer(), VERSION)
+            columns = self._columns_on_offer()
+            check_fit(model.terms, model.version, columns, VERSION, self.extra_elements)
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what is cached, so that a worker looks up our elements for itself."""

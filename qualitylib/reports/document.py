@@ -1,6 +1,5 @@
 """What every evaluation says, before it becomes terminal text, JSON, a page or a plot."""
 
-import dataclasses
 import html
 import math
 import os
@@ -102,16 +101,3 @@ def span(interval: Sequence[float] | None, digits: int = 3) -> str:
     while number(low, digits) == number(high, digits) and digits < 10:
         digits += 1
     return f"{number(low, digits)} to {number(high, digits)}"
-
-
-def plain_data(value: Any) -> Any:
-    """Results as JSON holds them: no NaN or infinity, and no field that is kept out of `repr`."""
-    if dataclasses.is_dataclass(value):
-        value = {f.name: getattr(value, f.name) for f in dataclasses.fields(value) if f.repr}
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, Mapping):
-        return {str(key): plain_data(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain_data(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
