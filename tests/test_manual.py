@@ -32,9 +32,7 @@ def test_examples_and_links(facequal, page):
         assert linked.exists(), target
         if anchor:
             titles = re.findall(r"^#+ (.*)$", linked.read_text("utf-8"), re.M)
-            assert anchor in [title.lower().strip("`").replace(" ", "-") for title in titles], (
-                anchor
-            )
+            assert anchor in map(anchor_of, titles), target
 
 
 def test_the_api_reference_is_current_and_describes_everything():
