@@ -8,38 +8,40 @@ are on our own scale and are left out.
 import numpy as np
 from PIL import Image
 
-from benchmarks.figures import estimate, figure_table
-from benchmarks.scored import column, people, vector
+from benchmarks.figures import Figure, estimate, figure_table
+from benchmarks.scored import Vector, column, people, vector
 from qualitylib import ELEMENTS
+from qualitylib.io.columns import LATER_OFIQ_NAMES
 from training.datasets import Row, parallel, rows
 
-MODEL_BOUND = ("UnifiedQualityScore", "Sharpness", "CompressionArtifacts", "ExpressionNeutrality")
-# The published table has a later OFIQ's names.
-RENAMED = {
-    "LeftwardCropOfTheFaceImage": "LeftwardCropOfFace",
-    "RightwardCropOfTheFaceImage": "RightwardCropOfFace",
-    "MarginAboveOfTheFaceImage": "MarginAboveTheFace",
-    "MarginBelowOfTheFaceImage": "MarginBelowTheFace",
-} | {f"HeadPose{angle}": f"HeadPose{angle}Frontal" for angle in ("Yaw", "Pitch", "Roll")}
-LOOSER = ("MarginBelowOfTheFaceImage", "BackgroundUniformity")
+OFIQ_SIZE = (512, 512)
+# In points of the 0-100 scalar.
+TARGET = 3
+LOOSER_TARGETS = {"MarginBelowOfTheFaceImage": 4, "BackgroundUniformity": 4}
 
 
-def _shrunk(row: Row) -> dict:
-    return vector(Image.open(row["file"]).resize((512, 512), Image.Resampling.LANCZOS))
+def shrunk_vector(row: Row) -> Vector:
+    """Our vector of the picture that OFIQ saw."""
+    with Image.open(row["file"]) as image:
+        return vector(image.resize(OFIQ_SIZE, Image.Resampling.LANCZOS))
+
+
+def distance(name: str, ours: list[Vector], published: list[Row]) -> Figure:
+    """The mean distance between our scalars of one element and OFIQ's."""
+    our_scalars = column(ours, f"{name}.scalar", missing=0)
+    their_scalars = column(published, LATER_OFIQ_NAMES.get(name, name))
+    return estimate(
+        f"{name}, distance from OFIQ",
+        np.mean,
+        np.abs(our_scalars - their_scalars),
+        people=people(published),
+        at_most=LOOSER_TARGETS.get(name, TARGET),
+        digits=2,
+    )
 
 
 def run() -> str:
     published = rows("london", "test", "ofiq.csv", view="front")
-    ours = parallel(_shrunk, published)
-    return figure_table(
-        estimate(
-            f"{name}, distance from OFIQ",
-            np.mean,
-            abs(column(ours, f"{name}.scalar", 0) - column(published, RENAMED.get(name, name))),
-            people=people(published),
-            at_most=4 if name in LOOSER else 3,
-            digits=2,
-        )
-        for name, element in ELEMENTS.items()
-        if element.iso_id and name not in MODEL_BOUND
-    )
+    ours = parallel(shrunk_vector, published)
+    names = [name for name, element in ELEMENTS.items() if element.iso_id and not element.own_scale]
+    return figure_table(distance(name, ours, published) for name in names)

@@ -7,169 +7,246 @@ Small groups make wide intervals.
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.figures import Figure, estimate, figure_table, table
-from benchmarks.scored import column, people, scored, vector
+from benchmarks.scored import Vector, column, grouped, having, people, scored, vector
+from qualitylib.core.arrays import Array
 from qualitylib.degradation.kinds import Original, degrade
 from qualitylib.degradation.occluders import load_cutout
 from qualitylib.evaluation.elements import presence_auc
 from qualitylib.evaluation.statistics import spearman
 from qualitylib.face.zones import ZONES
 from qualitylib.images.decode import Picture, load_image
-from training.datasets import Row, named_point, parallel, rows
+from training.datasets import named_point, parallel, rows
 
-# Element, set, label, the values that mean present and absent, and the target for the AUC.
-DETECTIONS = (
-    ("EyesOpen", "eye_state", "eyes_open", ["1"], ["0"], 0.98),
-    ("EyeGlassesPresent", "fairface_attributes", "glasses", ["clear", "sun"], ["none"], 0.99),
-    ("EyeGlassesPresent", "muct", "glasses", ["1"], ["0"], 0.99),
-    ("SunGlassesPresent", "fairface_attributes", "glasses", ["sun"], ["none", "clear"], 0.99),
-    ("NoseMouthOcclusion", "medical_masks", "face_mask", ["worn"], ["none"], 0.98),
-    ("NoseMouthOcclusion", "fairface_attributes", "occluder", ["hand", "object"], ["none"], 0.92),
-    (
-        "FaceOcclusionPrevention",
-        "fairface_attributes",
-        "occluder",
-        ["hand", "object"],
-        ["none"],
-        0.92,
-    ),
-    ("NoHeadCoverings", "fairface_attributes", "head_covering", ["hat", "scarf"], ["none"], 0.96),
-    ("ExpressionNeutrality", "london", "expression", ["neutral"], ["smiling"], 0.99),
+
+@dataclass(frozen=True)
+class Attribute:
+    """Something that a set's label says of each face.
+
+    Attributes:
+        dataset: The set's name.
+        label: The label's column.
+        present: Its values that mean that the face has the attribute.
+        absent: Those that mean that it has not. Images with any other value are left out.
+    """
+
+    dataset: str
+    label: str
+    present: tuple[str, ...]
+    absent: tuple[str, ...] = ("none",)
+
+    def vectors(self, split: str) -> list[Vector]:
+        """The frontal images whose label is one of these values."""
+        known = self.present + self.absent
+        return [
+            each
+            for each in scored(self.dataset, split)
+            if each[self.label] in known and each.get("view", "front") == "front"
+        ]
+
+    def truth(self, vectors: list[Vector]) -> Array:
+        """Whether each face has the attribute."""
+        return np.array([each[self.label] in self.present for each in vectors])
+
+
+@dataclass(frozen=True)
+class Task:
+    """An element that should be higher where an attribute is present, and the AUC's target."""
+
+    element: str
+    attribute: Attribute
+    target: float
+
+
+FAIRFACE = "fairface_attributes"
+OPEN_EYES = Attribute("eye_state", "eyes_open", present=("1",), absent=("0",))
+GLASSES = Attribute(FAIRFACE, "glasses", present=("clear", "sun"))
+MUCT_GLASSES = Attribute("muct", "glasses", present=("1",), absent=("0",))
+SUNGLASSES = Attribute(FAIRFACE, "glasses", present=("sun",), absent=("none", "clear"))
+FACE_MASK = Attribute("medical_masks", "face_mask", present=("worn",))
+OCCLUDER = Attribute(FAIRFACE, "occluder", present=("hand", "object"))
+HEAD_COVERING = Attribute(FAIRFACE, "head_covering", present=("hat", "scarf"))
+NEUTRAL = Attribute("london", "expression", present=("neutral",), absent=("smiling",))
+
+TASKS = (
+    Task("EyesOpen", OPEN_EYES, target=0.98),
+    Task("EyeGlassesPresent", GLASSES, target=0.99),
+    Task("EyeGlassesPresent", MUCT_GLASSES, target=0.99),
+    Task("SunGlassesPresent", SUNGLASSES, target=0.99),
+    Task("NoseMouthOcclusion", FACE_MASK, target=0.98),
+    Task("NoseMouthOcclusion", OCCLUDER, target=0.92),
+    Task("FaceOcclusionPrevention", OCCLUDER, target=0.92),
+    Task("NoHeadCoverings", HEAD_COVERING, target=0.96),
+    Task("ExpressionNeutrality", NEUTRAL, target=0.99),
+)
+PASTED_KINDS = ("face_mask", "sunglasses", "hand", "cloth", "object")
+WORST_ERROR = 1.0  # of a share
+# For each set, the labels of its frontal faces that nothing covers.
+BARE_FACES = {
+    FAIRFACE: {"occluder": "none"},
+    "medical_masks": {"face_mask": "none"},
+    "london": {"view": "front"},
+    "muct": {"camera": "a"},
+    "yale_b": {"azimuth": "0"},
+}
+BARE_FACES_NOTE = (
+    "Had the network learnt which set an image came from, bare faces would look covered in "
+    "the sets that hold the occluders. It never saw MUCT or Yale B."
 )
 
 
-def labelled(split: str, name: str, label: str, yes: list[str], no: list[str]) -> tuple:
-    chosen = [
-        v for v in scored(name, split) if v[label] in yes + no and v.get("view", "front") == "front"
-    ]
-    return chosen, np.array([v[label] in yes for v in chosen])
+def task_auc(task: Task, split: str) -> Figure:
+    attribute = task.attribute
+    vectors = attribute.vectors(split)
+    truth = attribute.truth(vectors)
+    counts = f"{truth.sum()} of {len(truth)} {' or '.join(attribute.present)}"
+    return estimate(
+        f"{task.element}, AUC on {attribute.dataset} ({counts})",
+        presence_auc,
+        column(vectors, task.element),
+        truth,
+        people=people(vectors),
+        at_least=task.target,
+    )
 
 
-def detections(split: str) -> Iterator[Figure]:
-    for element, name, label, yes, no, target in DETECTIONS:
-        chosen, truth = labelled(split, name, label, yes, no)
-        title = f"{element}, AUC on {name} ({truth.sum()} of {len(truth)} {' or '.join(yes)})"
-        yield estimate(
-            title,
-            presence_auc,
-            column(chosen, element),
-            truth,
-            people=people(chosen),
-            at_least=target,
-        )
-
-
-def masks_found(split: str) -> Iterator[Figure]:
-    chosen, truth = labelled(split, "medical_masks", "face_mask", ["worn"], ["none"])
-    covered = column(chosen, "NoseMouthOcclusion")
+def masked_faces(split: str) -> Iterator[Figure]:
+    """Finding a masked face, apart from seeing its mask."""
+    vectors = FACE_MASK.vectors(split)
+    truth = FACE_MASK.truth(vectors)
+    covered = column(vectors, "NoseMouthOcclusion")
     found = ~np.isnan(covered)
     yield estimate("Face found, medical_masks", np.mean, found)
-    yield estimate(
-        "NoseMouthOcclusion, AUC on those that were found",
-        presence_auc,
-        covered[found],
-        truth[found],
-    )
+    name = "NoseMouthOcclusion, AUC on those that were found"
+    yield estimate(name, presence_auc, covered[found], truth[found])
 
 
-def lips_and_light(split: str) -> Iterator[Figure]:
-    def length(row: Row, *ends: str) -> float:
-        return math.dist(*(named_point(row, end) for end in ends))
+def marked_mouth_opening(row: Vector) -> float:
+    """The gap between the marked lips, in eye distances."""
+    gap = math.dist(named_point(row, "upper_lip_bottom"), named_point(row, "lower_lip_top"))
+    eye_distance = math.dist(named_point(row, "eye_l"), named_point(row, "eye_r"))
+    return gap / eye_distance
 
-    frontal = [v for v in scored("muct", split) if v["camera"] == "a"]
-    truth = [
-        length(v, "upper_lip_bottom", "lower_lip_top") / length(v, "eye_l", "eye_r")
-        for v in frontal
-    ]
+
+def mouth_opening(split: str) -> Figure:
+    frontal = having(scored("muct", split), camera="a")
+    truth = [marked_mouth_opening(each) for each in frontal]
     # An unmeasured mouth is as wrong as it can be: an answer of 0 would suit most sitters.
-    errors = abs(column(frontal, "MouthOpen", 1) - truth)
-    yield estimate(
-        "MouthOpen error, MUCT camera a", np.nanmean, errors, people=people(frontal), at_most=0.025
-    )
+    errors = np.abs(column(frontal, "MouthOpen", missing=1) - truth)
+    name = "MouthOpen error, MUCT camera a"
+    return estimate(name, np.nanmean, errors, people=people(frontal), at_most=0.025)
 
-    lit = [
-        v
-        for v in scored("yale_b", split)
-        if abs(int(v["elevation"])) <= 20 and abs(int(v["azimuth"])) <= 70
+
+def side_light(split: str) -> Iterator[Figure]:
+    """Yale B's faces under one lamp, which moves from the front to the side."""
+    vectors = [
+        each
+        for each in scored("yale_b", split)
+        if abs(int(each["elevation"])) <= 20 and abs(int(each["azimuth"])) <= 70
     ]
-    found = column(lit, "TotalFacesPresent") > 0
-    yield estimate("Face found, Yale B", np.mean, found, people=people(lit), at_least=0.95)
-    uniformity, azimuths = column(lit, "IlluminationUniformity"), abs(column(lit, "azimuth"))
-    worst = azimuths > np.median(azimuths)
-    pair = np.where(np.isnan(uniformity), worst, uniformity), azimuths
-    title = "IlluminationUniformity against the azimuth's size, Spearman"
-    yield estimate(title, spearman, *pair, people=people(lit), at_most=-0.88)
+    found = column(vectors, "TotalFacesPresent") > 0
+    yield estimate("Face found, Yale B", np.mean, found, people=people(vectors), at_least=0.95)
 
-
-def pasted_errors(row: Row) -> list[list[float]]:
-    picture = Picture(np.ascontiguousarray(load_image(row["file"]).rgb[::2, ::2]))
-    random, errors = np.random.default_rng(list(row["path"].encode())), []
-    for kind in ("face_mask", "sunglasses", "hand", "cloth", "object"):
-        cutouts = [load_cutout(Path(r["file"])) for r in rows("occluders", row["split"], kind=kind)]
-        damaged = degrade(
-            Original(picture, cutouts, kind),
-            "occlusion",
-            random.uniform(0.8, 1.8),
-            random.integers(2**31),
-        )
-        measured = vector(damaged.rgb)
-        errors.append([abs(column([measured], name, 2)[0] - damaged.truth[name]) for name in ZONES])
-    return np.minimum(errors, 1).tolist()
-
-
-def shares(split: str) -> Iterator[Figure]:
-    frontal = [v for v in scored("london", split) if v["view"] == "front"]
-    every = np.array(parallel(pasted_errors, frontal))
-    errors, missed = every.mean(axis=1), (every == 1).all(axis=2)
-    yield estimate("Face missed under a pasted occluder", np.mean, missed, people=people(frontal))
-    yield estimate("Mean error of the five shares where it was found", np.mean, every[~missed])
-    for name, error in zip(ZONES, errors.T, strict=True):
-        yield estimate(
-            f"{name} error, pasted occluders", np.mean, error, people=people(frontal), at_most=0.05
-        )
-    for group in sorted({v["ethnicity"] for v in frontal}):
-        own = [v for v in frontal if v["ethnicity"] == group]
-        worst = max(ZONES, key=lambda name: column(own, name, 1).mean())
-        title = f"Clean faces, {group} ({len(own)}): highest mean share, {worst}"
-        yield estimate(title, np.mean, column(own, worst, 1), people=people(own), at_most=0.03)
-
-
-def by_group(split: str) -> str:
-    """AUCs within each race, and false alarms within each set of bare faces."""
-    tasks = [each for each in DETECTIONS if each[1] == "fairface_attributes"]
-    lines = []
-    for race in sorted({v["race"] for v in scored("fairface_attributes", split)}):
-        cells = [race]
-        for element, name, label, yes, no, _ in tasks:
-            chosen, truth = labelled(split, name, label, yes, no)
-            own = np.array([v["race"] == race for v in chosen])
-            auc = presence_auc(column(chosen, element)[own], truth[own])
-            cells.append(f"{auc:.3f} ({truth[own].sum()}/{own.sum()})")
-        lines.append(cells)
-    bare = {"fairface_attributes": ("occluder", "none"), "medical_masks": ("face_mask", "none")}
-    bare |= {"london": ("view", "front"), "muct": ("camera", "a"), "yale_b": ("azimuth", "0")}
-    alarms = []
-    for name, (label, value) in bare.items():
-        covered = column(
-            [v for v in scored(name, split) if v[label] == value], "NoseMouthOcclusion"
-        )
-        alarms.append(
-            [name, len(covered), f"{np.nanmedian(covered):.3f}", f"{np.mean(covered > 0.2):.3f}"]
-        )
-    return "\n\n".join(
-        [
-            table(["AUC (present/all)", *(task[0] for task in tasks)], lines),
-            "Had the network learnt which set an image came from, bare faces would look covered in "
-            "the sets that hold the occluders. It never saw MUCT or Yale B.",
-            table(["Bare faces", "Images", "Median NoseMouthOcclusion", "Share over 0.2"], alarms),
-        ]
+    azimuths = np.abs(column(vectors, "azimuth"))
+    uniformity = column(vectors, "IlluminationUniformity")
+    worst_answers = np.where(azimuths > np.median(azimuths), 1.0, 0.0)
+    yield estimate(
+        "IlluminationUniformity against the azimuth's size, Spearman",
+        spearman,
+        np.where(np.isnan(uniformity), worst_answers, uniformity),
+        azimuths,
+        people=people(vectors),
+        at_most=-0.88,
     )
+
+
+def share_error(measured: float | None, truth: float) -> float:
+    return WORST_ERROR if measured is None else abs(measured - truth)
+
+
+def pasted_errors(portrait: Vector) -> list[list[float]]:
+    """Kinds of occluder × zones: the error in the share that is covered, at half size."""
+    half_size = load_image(portrait["file"]).rgb[::2, ::2]
+    picture = Picture(np.ascontiguousarray(half_size))
+    random = np.random.default_rng(list(portrait["path"].encode()))
+    errors = []
+    for kind in PASTED_KINDS:
+        occluders = rows("occluders", portrait["split"], kind=kind)
+        cutouts = [load_cutout(Path(row["file"])) for row in occluders]
+        size = random.uniform(0.8, 1.8)
+        seed = int(random.integers(2**31))
+        damaged = degrade(Original(picture, cutouts, worn=kind), "occlusion", size, seed)
+        measured = vector(damaged.rgb)
+        errors.append([share_error(measured[zone], damaged.truth[zone]) for zone in ZONES])
+    return errors
+
+
+def pasted_occluders(portraits: list[Vector]) -> Iterator[Figure]:
+    errors = np.array(parallel(pasted_errors, portraits))  # portraits × kinds × zones
+    sitters = people(portraits)
+    missed = (errors == WORST_ERROR).all(axis=2)
+    yield estimate("Face missed under a pasted occluder", np.mean, missed, people=sitters)
+    yield estimate("Mean error of the five shares where it was found", np.mean, errors[~missed])
+
+    by_zone = errors.mean(axis=1).T
+    for zone, zone_errors in zip(ZONES, by_zone, strict=True):
+        name = f"{zone} error, pasted occluders"
+        yield estimate(name, np.mean, zone_errors, people=sitters, at_most=0.05)
+
+
+def clean_faces(portraits: list[Vector]) -> Iterator[Figure]:
+    """For each ethnicity, the zone that looks most covered when nothing covers it."""
+    for ethnicity, group in grouped(portraits, "ethnicity").items():
+        shares = {zone: column(group, zone, missing=1) for zone in ZONES}
+        means = {zone: shares[zone].mean() for zone in ZONES}
+        worst = max(means, key=means.__getitem__)
+        name = f"Clean faces, {ethnicity} ({len(group)}): highest mean share, {worst}"
+        yield estimate(name, np.mean, shares[worst], people=people(group), at_most=0.03)
+
+
+def aucs_by_race(split: str) -> str:
+    tasks = [task for task in TASKS if task.attribute.dataset == FAIRFACE]
+    lines = []
+    for race in grouped(scored(FAIRFACE, split), "race"):
+        cells = [race]
+        for task in tasks:
+            vectors = having(task.attribute.vectors(split), race=race)
+            truth = task.attribute.truth(vectors)
+            auc = presence_auc(column(vectors, task.element), truth)
+            cells.append(f"{auc:.3f} ({truth.sum()}/{len(truth)})")
+        lines.append(cells)
+    elements = [task.element for task in tasks]
+    return table(["AUC (present/all)", *elements], lines)
+
+
+def false_alarms_by_set(split: str) -> str:
+    lines = []
+    for dataset, labels in BARE_FACES.items():
+        bare = having(scored(dataset, split), **labels)
+        covered = column(bare, "NoseMouthOcclusion")
+        median = f"{np.nanmedian(covered):.3f}"
+        alarms = f"{np.mean(covered > 0.2):.3f}"
+        lines.append([dataset, len(bare), median, alarms])
+    return table(["Bare faces", "Images", "Median NoseMouthOcclusion", "Share over 0.2"], lines)
 
 
 def run(split: str = "test") -> str:
-    figures = [*detections(split), *masks_found(split), *lips_and_light(split), *shares(split)]
-    return f"{figure_table(figures)}\n\n{by_group(split)}"
+    portraits = having(scored("london", split), view="front")
+    figures = [task_auc(task, split) for task in TASKS]
+    figures.extend(masked_faces(split))
+    figures.append(mouth_opening(split))
+    figures.extend(side_light(split))
+    figures.extend(pasted_occluders(portraits))
+    figures.extend(clean_faces(portraits))
+    parts = [
+        figure_table(figures),
+        aucs_by_race(split),
+        BARE_FACES_NOTE,
+        false_alarms_by_set(split),
+    ]
+    return "\n\n".join(parts)

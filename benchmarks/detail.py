@@ -5,65 +5,101 @@ people pooled. Six tied levels cap Spearman's correlation at 0.986. Only the mid
 picture is damaged and scored, to save time.
 """
 
-from functools import partial
+from dataclasses import dataclass
 
 import numpy as np
 
-from benchmarks.figures import estimate, figure_table, table
-from benchmarks.scored import column
+from benchmarks.figures import Figure, estimate, figure_table, table
+from benchmarks.scored import Vector, column, grouped, having, people
 from qualitylib import Assessor
 from qualitylib.degradation.kinds import KINDS, Original, degrade
 from qualitylib.evaluation.statistics import spearman
 from qualitylib.images.decode import Picture, load_image
 from training.datasets import Row, parallel, rows
 
-# Kind, element, the sign that the correlation should have, and its target.
-PAIRS = (
-    ("defocus", "Sharpness", -1, 0.92),
-    ("resolution", "Sharpness", -1, 0.92),
-    ("motion", "MotionBlur", 1, 0.92),
-    ("noise", "Noise", 1, 0.92),
-    ("jpeg", "CompressionArtifacts", 1, 0.92),
-    ("jpeg2000", "CompressionArtifacts", -1, 0.92),
-    ("defocus", "Defocus", 1, None),
-    ("resolution", "Resolution", -1, None),
+
+@dataclass(frozen=True)
+class Response:
+    """How an element should follow a kind of damage.
+
+    Attributes:
+        element: Its name.
+        kind: The degradation's name.
+        rises: Whether its value should rise with the level. A higher JPEG level is less damage.
+        target: For the size of Spearman's correlation.
+    """
+
+    element: str
+    kind: str
+    rises: bool
+    target: float | None = None
+
+
+RESPONSES = (
+    Response("Sharpness", "defocus", rises=False, target=0.92),
+    Response("Sharpness", "resolution", rises=False, target=0.92),
+    Response("MotionBlur", "motion", rises=True, target=0.92),
+    Response("Noise", "noise", rises=True, target=0.92),
+    Response("CompressionArtifacts", "jpeg", rises=True, target=0.92),
+    Response("CompressionArtifacts", "jpeg2000", rises=False, target=0.92),
+    Response("Defocus", "defocus", rises=True),
+    Response("Resolution", "resolution", rises=False),
 )
-NAMES = sorted({name for _, name, _, _ in PAIRS})
+ELEMENT_NAMES = sorted({response.element for response in RESPONSES})
+KIND_NAMES = sorted({response.kind for response in RESPONSES})
+# The level of each kind at which every element's median is shown.
+SHOWN_LEVELS = {"defocus": 3, "motion": 15, "noise": 16, "resolution": 4, "jpeg": 15}
+MIDDLE = np.s_[379:1099, 355:995]
 
 
-def damaged(kinds: tuple[str, ...], row: Row) -> list[dict]:
-    original, found = Original(Picture(load_image(row["file"]).rgb[379:1099, 355:995])), []
-    for kind in kinds:
+def damaged_vectors(row: Row) -> list[Vector]:
+    """One portrait's labels and native values at each `kind` and `level` of damage."""
+    original = Original(Picture(load_image(row["file"]).rgb[MIDDLE]))
+    seed = list(row["path"].encode())
+    assessor = Assessor(ELEMENT_NAMES)
+    vectors: list[Vector] = []
+    for kind in KIND_NAMES:
         for level in KINDS[kind].levels:
-            rgb = degrade(original, kind, level, list(row["path"].encode())).rgb
-            values = {name: each.native for name, each in Assessor(NAMES).assess(rgb).items()}
-            found.append(row | values | {"kind": kind, "level": level})
-    return found
+            damaged = degrade(original, kind, level, seed)
+            natives = assessor.assess(damaged.rgb).natives
+            vectors.append({**row, **natives, "kind": kind, "level": level})
+    return vectors
+
+
+def correlation(response: Response, vectors: list[Vector]) -> Figure:
+    """Spearman's correlation with the level, positive if the element goes the right way."""
+    of_kind = having(vectors, kind=response.kind)
+    values = column(of_kind, response.element, missing=0)
+    return estimate(
+        f"{response.element} under {response.kind}, Spearman's size",
+        spearman,
+        column(of_kind, "level"),
+        values if response.rises else -values,
+        people=people(of_kind),
+        at_least=response.target,
+    )
+
+
+def median_table(vectors: list[Vector]) -> str:
+    """Each element's median on clean portraits by ethnicity, and under each kind of damage."""
+    cases = {}
+    clean = having(vectors, kind="noise", level=0)
+    for ethnicity, sitters in grouped(clean, "ethnicity").items():
+        cases[f"Clean, {ethnicity}"] = sitters
+    for kind, level in SHOWN_LEVELS.items():
+        cases[f"{kind} {level}"] = having(vectors, kind=kind, level=level)
+
+    lines = []
+    for title, case in cases.items():
+        medians = [f"{np.nanmedian(column(case, name)):.2f}" for name in ELEMENT_NAMES]
+        lines.append([title, *medians])
+    return table(["Median", *ELEMENT_NAMES], lines)
 
 
 def run(split: str = "test") -> str:
-    kinds = tuple(dict.fromkeys(kind for kind, *_ in PAIRS))
     portraits = rows("london", split, view="front", expression="neutral")
-    every = [v for each in parallel(partial(damaged, kinds), portraits) for v in each]
-    figures = []
-    for kind, name, sign, target in PAIRS:
-        part = [v for v in every if v["kind"] == kind]
-        levels, values = column(part, "level"), sign * column(part, name, 0)
-        label, people = f"{name} under {kind}, Spearman's size", [v["subject"] for v in part]
-        figures.append(estimate(label, spearman, levels, values, people=people, at_least=target))
-
-    def medians(label: str, **wanted: object) -> list[str]:
-        part = [v for v in every if all(v[key] == value for key, value in wanted.items())]
-        return [label, *(f"{np.nanmedian(column(part, name)):.2f}" for name in NAMES)]
-
-    groups = sorted({v["ethnicity"] for v in every})
-    cases = [medians(f"Clean, {g}", kind="noise", level=0, ethnicity=g) for g in groups]
-    for kind, level in (
-        ("defocus", 3),
-        ("motion", 15),
-        ("noise", 16),
-        ("resolution", 4),
-        ("jpeg", 15),
-    ):
-        cases.append(medians(f"{kind} {level}", kind=kind, level=level))
-    return f"{figure_table(figures)}\n\n{table(['Median', *NAMES], cases)}"
+    vectors = []
+    for of_portrait in parallel(damaged_vectors, portraits):
+        vectors.extend(of_portrait)
+    figures = [correlation(response, vectors) for response in RESPONSES]
+    return f"{figure_table(figures)}\n\n{median_table(vectors)}"

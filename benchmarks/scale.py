@@ -6,8 +6,7 @@ are timed from start to finish.
 """
 
 import tempfile
-import tracemalloc
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
@@ -17,108 +16,134 @@ from sklearn.metrics import det_curve
 
 from benchmarks.figures import Figure, figure_table
 from benchmarks.scored import scored
-from benchmarks.speed import files_of, measured_command, seconds
-from qualitylib.elements import select
+from benchmarks.timing import command_cost, peak_bytes, seconds
+from qualitylib import ELEMENTS
 from qualitylib.evaluation.rates import Verification
 from qualitylib.evaluation.reject import error_versus_reject
-from qualitylib.io.vectors import vector_columns
+from qualitylib.io.results import vector_columns
+from training.datasets import rows
+
+SCORES = 10_000_000
+MATED_COUNTS = (100_000, 5_000_000)
+REJECT_PAIRS = 1_000_000
+MATRIX_SIDE = 10_000
+PHOTOS = 50_000
+PHOTOS_A_PERSON = 41  # which gives a million mated pairs
+BATCH_SIZES = (1000, 100_000)
 
 
-def peak_bytes(work: Callable[[], object]) -> int:
-    tracemalloc.start()
-    work()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
+def against_det_curve(mated_count: int, random: np.random.Generator) -> Iterator[Figure]:
+    """Our time and memory for DET, EER and AUC, over scikit-learn's for DET alone."""
+    mated = random.normal(3, 1, mated_count)
+    non_mated = random.normal(0, 1, SCORES - mated_count)
+    scores = np.concatenate([mated, non_mated])
+    is_mated = np.arange(SCORES) < mated_count
+
+    def ours() -> object:
+        verification = Verification(mated=mated, non_mated=non_mated)
+        return verification.det(), verification.eer, verification.auc
+
+    def theirs() -> object:
+        return det_curve(is_mated, scores)
+
+    name = f"DET, EER and AUC of 10 million scores, {mated_count:,} mated, over `det_curve`"
+    yield Figure(f"{name}: time", seconds(ours, rounds=3) / seconds(theirs), at_most=0.1)
+    yield Figure(f"{name}: memory", peak_bytes(ours) / peak_bytes(theirs), at_most=1)
 
 
-def arrays(random: np.random.Generator) -> Iterator[Figure]:
-    for mated_count in (100_000, 5_000_000):
-        mated, others = random.normal(3, 1, mated_count), random.normal(0, 1, 10**7 - mated_count)
-        labels, both = np.arange(10**7) < mated_count, np.concatenate([mated, others])
+def reject_curve(random: np.random.Generator) -> Figure:
+    quality = random.random(REJECT_PAIRS)
+    errors = random.random(REJECT_PAIRS) < 0.05
 
-        def ours(mated=mated, others=others) -> object:
-            scores = Verification(mated=mated, non_mated=others)
-            return scores.det(), scores.eer, scores.auc
+    def area() -> float:
+        return error_versus_reject(quality=quality, errors=errors).pauc(0.2)
 
-        def theirs(labels=labels, both=both) -> object:
-            return det_curve(labels, both)
-
-        name = f"DET, EER and AUC of 10 million scores, {mated_count:,} mated, over `det_curve`"
-        yield Figure(f"{name}: time", seconds(ours, 3) / seconds(theirs), at_most=0.1)
-        yield Figure(f"{name}: memory", peak_bytes(ours) / peak_bytes(theirs), at_most=1)
-    quality, errors = random.random(10**6), random.random(10**6) < 0.05
-    taken = seconds(lambda: error_versus_reject(quality=quality, errors=errors).pauc(0.2), 5)
-    yield Figure("Error versus reject, a million pairs (s)", taken, at_most=0.1)
+    return Figure("Error versus reject, a million pairs (s)", seconds(area, rounds=5), at_most=0.1)
 
 
-def matrix(random: np.random.Generator, folder: Path) -> Iterator[Figure]:
-    people, scores = np.arange(10_000) // 4, random.standard_normal((10_000, 10_000), np.float32)
-    scores[people[:, None] == people] += 5
-    np.save(folder / "m.npy", scores)
-    pl.DataFrame({"path": np.arange(10_000), "subject": people}).write_csv(folder / "m.csv")
-    options = ["--queries", folder / "m.csv", "--report", folder / "m.html"]
-    taken, memory, _ = measured_command("evaluate", "matcher", folder / "m.npy", *options)
-    yield Figure("A 10,000 × 10,000 matrix, file to report (s)", taken, at_most=30, digits=1)
-    yield Figure("Its peak memory (MB)", memory, at_most=2000, digits=0)
+def matrix_report(random: np.random.Generator, folder: Path) -> Iterator[Figure]:
+    """`evaluate matcher` on a square matrix of scores, with four images a person."""
+    images = np.arange(MATRIX_SIDE)
+    subjects = images // 4
+    scores = random.standard_normal((MATRIX_SIDE, MATRIX_SIDE), np.float32)
+    is_mated = subjects[:, None] == subjects
+    scores[is_mated] += 5
+
+    matrix = folder / "matrix.npy"
+    queries = folder / "queries.csv"
+    report = folder / "report.html"
+    np.save(matrix, scores)
+    pl.DataFrame({"path": images, "subject": subjects}).write_csv(queries)
+    cost = command_cost("evaluate", "matcher", matrix, "--queries", queries, "--report", report)
+    name = f"A {MATRIX_SIDE:,} × {MATRIX_SIDE:,} matrix, file to report (s)"
+    yield Figure(name, cost.seconds, at_most=30, digits=1)
+    yield Figure("Its peak memory (MB)", cost.megabytes, at_most=2000, digits=0)
 
 
-def tables(random: np.random.Generator, folder: Path) -> Iterator[Figure]:
-    columns = vector_columns(select(None))
-    real = pl.DataFrame(scored("muct") + scored("london"), columns)
-    vectors = real[random.integers(len(real), size=50_000)].with_columns(
-        path=np.arange(50_000).astype(str)
-    )
-    vectors.write_csv(folder / "v.csv")
-    # Groups of 41 images give a million mated pairs.
-    first, second = (
-        np.add.outer(np.arange(0, 49_970, 41), side).ravel() for side in np.triu_indices(41, 1)
-    )
-    yaw = vectors["HeadPoseYaw"].to_numpy()
-    scores = 0.8 - abs(yaw[first] - yaw[second]) / 300 + random.normal(0, 0.08, len(first))
-    pl.DataFrame({"reference": first, "probe": second, "score": scores}).with_columns(
-        mated=1
-    ).write_csv(folder / "s.csv")
-    both = [folder / "s.csv", "--quality", folder / "v.csv"]
-    commands = {
-        f"`train` on {len(first):,} pairs (s)": (["train", *both, "-o", folder / "r.json"], 60),
-        "`evaluate quality` on them, one algorithm (s)": (
-            ["evaluate", "quality", *both, "--columns", "Sharpness"],
-            None,
-        ),
-        "`check --vectors` on 50,000 photos (s)": (
-            ["check", "--vectors", folder / "v.csv", "-o", folder / "c.csv"],
-            None,
-        ),
-    }
-    for name, (command, target) in commands.items():
-        yield Figure(name, measured_command(*command)[0], at_most=target, digits=1)
+def drawn_vectors(random: np.random.Generator) -> pl.DataFrame:
+    """Real vectors drawn at random, with their row numbers as paths and without subjects."""
+    columns = vector_columns(ELEMENTS.values())
+    real = pl.DataFrame(scored("muct") + scored("london"), schema=columns)
+    drawn = real[random.integers(len(real), size=PHOTOS)]
+    return drawn.with_columns(path=np.arange(PHOTOS).astype(str)).drop("subject")
 
 
-def batch_memory(folder: Path) -> Iterator[Figure]:
+def mated_scores(vectors: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:
+    """Every pair within each run of rows, with a score that falls with the difference in yaw."""
+    first_rows = np.arange(len(vectors) // PHOTOS_A_PERSON) * PHOTOS_A_PERSON
+    reference_offsets, probe_offsets = np.triu_indices(PHOTOS_A_PERSON, 1)
+    references = np.add.outer(first_rows, reference_offsets).ravel()
+    probes = np.add.outer(first_rows, probe_offsets).ravel()
+
+    yaws = vectors["HeadPoseYaw"].to_numpy()
+    yaw_differences = np.abs(yaws[references] - yaws[probes])
+    scores = 0.8 - yaw_differences / 300 + random.normal(0, 0.08, len(references))
+    pairs = pl.DataFrame({"reference": references, "probe": probes, "score": scores})
+    return pairs.with_columns(mated=1)
+
+
+def table_commands(random: np.random.Generator, folder: Path) -> Iterator[Figure]:
+    """The commands that read tables of vectors and scores."""
+    vectors = drawn_vectors(random)
+    scores = mated_scores(vectors, random)
+    vector_file = folder / "vectors.csv"
+    score_file = folder / "scores.csv"
+    vectors.write_csv(vector_file)
+    scores.write_csv(score_file)
+    tables = [score_file, "--quality", vector_file]
+
+    cost = command_cost("train", *tables, "-o", folder / "predictor.json")
+    yield Figure(f"`train` on {len(scores):,} pairs (s)", cost.seconds, at_most=60, digits=1)
+    cost = command_cost("evaluate", "quality", *tables, "--columns", "Sharpness")
+    yield Figure("`evaluate quality` on them, one algorithm (s)", cost.seconds, digits=1)
+    cost = command_cost("check", "--vectors", vector_file, "-o", folder / "verdicts.csv")
+    yield Figure(f"`check --vectors` on {PHOTOS:,} photos (s)", cost.seconds, digits=1)
+
+
+def batch_memory(count: int, folder: Path) -> Iterator[Figure]:
+    """`score` on this many files, of which one in a hundred shows a face."""
     Image.new("RGB", (1, 1)).save(folder / "dot.bmp")
-    for count in (1000, 100_000):
-        (folder / "list.txt").write_text(
-            "\n".join([files_of("lfw")[0], *["dot.bmp"] * 99] * (count // 100))
-        )
-        _, command, worker = measured_command(
-            "score", folder / "list.txt", "-o", folder / f"{count}.csv"
-        )
-        yield Figure(
-            f"{count:,} files: the command's peak memory (MB)", command, at_most=300, digits=0
-        )
-        yield Figure(f"{count:,} files: a worker's (MB)", worker, at_most=300, digits=0)
+    face = rows("lfw", "test")[0]["file"]
+    files = [face if place % 100 == 0 else "dot.bmp" for place in range(count)]
+    manifest = folder / "list.txt"
+    manifest.write_text("\n".join(files), "utf-8")
+
+    cost = command_cost("score", manifest, "-o", folder / f"{count}.csv")
+    name = f"{count:,} files"
+    yield Figure(f"{name}: the command's peak memory (MB)", cost.megabytes, at_most=300, digits=0)
+    yield Figure(f"{name}: a worker's (MB)", cost.worker_megabytes, at_most=300, digits=0)
 
 
 def run() -> str:
     random = np.random.default_rng(0)
+    figures: list[Figure] = []
+    for mated_count in MATED_COUNTS:
+        figures.extend(against_det_curve(mated_count, random))
+    figures.append(reject_curve(random))
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        return figure_table(
-            [
-                *arrays(random),
-                *matrix(random, folder),
-                *tables(random, folder),
-                *batch_memory(folder),
-            ]
-        )
+        figures.extend(matrix_report(random, folder))
+        figures.extend(table_commands(random, folder))
+        for count in BATCH_SIZES:
+            figures.extend(batch_memory(count, folder))
+    return figure_table(figures)

@@ -8,141 +8,155 @@ London portraits with added noise.
 
 import runpy
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import cv2
 import numpy as np
-import psutil
 from PIL import Image
 
 from benchmarks.figures import Figure, figure_table
-from benchmarks.matching import facequal
-from qualitylib import Assessor
-from qualitylib.batch.pool import CHUNK, run_chunk
+from benchmarks.timing import command_cost, command_seconds, seconds
+from qualitylib import Assessor, Status, assess
+from qualitylib.batch.jobs import run_chunk
+from qualitylib.batch.pool import CHUNK
 from qualitylib.batch.scoring import Scoring
+from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
 from training.datasets import ROOT, SHARED, rows
 
-floor = runpy.run_path(str(SHARED / "bench" / "ofiq_floor.py"))["floor_milliseconds"]
-
-
-def seconds(work: Callable[[], object], rounds: int = 1) -> float:
-    def once() -> float:
-        start = time.perf_counter()
-        work()
-        return time.perf_counter() - start
-
-    return statistics.median(once() for _ in range(rounds))
-
-
-def measured_command(*arguments: object) -> tuple[float, float, float]:
-    """Seconds, and the peak resident megabytes of the command and of its largest worker."""
-    start, peaks = time.perf_counter(), [0, 0]
-    command = [sys.executable, "-m", "facequal", *map(str, arguments)]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while process.poll() is None:
-        try:
-            workers = [each.memory_info().rss for each in process.children()]
-            peaks = np.maximum(peaks, [process.memory_info().rss, max(workers, default=0)])
-        except psutil.NoSuchProcess:
-            continue
-        time.sleep(0.1)
-    if process.returncode not in (0, 3):
-        raise RuntimeError(f"{command} ended with {process.returncode}")
-    return time.perf_counter() - start, peaks[0] / 1e6, peaks[1] / 1e6
-
-
-def against_floor(
-    name: str, files: list, target: float | None, rounds: int = 1, size: int = CHUNK
-) -> Figure:
-    job, items = Scoring(Assessor()), [Input(str(file), str(file)) for file in files]
-    if any(row["status"] != "ok" for ((row,),) in run_chunk(job, items[:1])):
-        raise RuntimeError(f"{files[0]} was not assessed")
-    floors, times = [floor()], []
-    chunks = [items[first : first + size] for first in range(0, len(items), size)]
-    for _ in range(rounds):
-        times.append(
-            1000 * seconds(lambda: [run_chunk(job, chunk) for chunk in chunks]) / len(items)
-        )
-        floors.append(floor())
-    ratios = [(floors[i] + floors[i + 1]) / 2 / each for i, each in enumerate(times)]
-    label = f"{name}: times the floor ({statistics.median(times):.1f} ms an image)"
-    return Figure(label, statistics.median(ratios), at_least=target, digits=2)
+FLOOR_SCRIPT = SHARED / "bench" / "ofiq_floor.py"
+PORTRAIT = ROOT / "fixtures" / "portraits" / "hopper.jpg"
+COPIES = 4  # of an unusual picture in its batch
+GROUP_ROWS = 6
+GROUP_COLUMNS = 8
 
 
 def files_of(name: str, **wanted: str) -> list[str]:
+    """The files of a set's `test` split that have these labels."""
     return [row["file"] for row in rows(name, "test", **wanted)]
 
 
-def odd_pictures(folder: Path) -> list[Figure]:
-    portrait, random = load_image(files_of("london", view="front")[0]).rgb, np.random.default_rng(0)
-    crowd = np.array([load_image(file).rgb for file in files_of("lfw")[::20][:48]])
+def floor_milliseconds() -> float:
+    """Time the floor under OFIQ's time for one image."""
+    script = runpy.run_path(str(FLOOR_SCRIPT))
+    return float(script["floor_milliseconds"]())
 
-    def enlarged(height: int) -> np.ndarray:
-        return pixels.noise(
-            cv2.resize(portrait[:, 169:1181], (height * 3 // 4, height)), 2, random, colourless=True
-        )
 
-    pictures = {
-        "12-megapixel JPEG": (enlarged(4000), "jpg", 1),
-        "48-megapixel JPEG": (enlarged(8000), "jpg", None),
-        "Thumbnail, 96 px": (
-            cv2.resize(portrait, (96, 96), interpolation=cv2.INTER_AREA),
-            "jpg",
-            None,
-        ),
-        "Group of 48": (np.vstack([np.hstack(row) for row in np.split(crowd, 6)]), "jpg", None),
-        "JPEG 2000, 413 × 531": (
-            cv2.resize(portrait[:, 150:1200], (413, 531), interpolation=cv2.INTER_AREA),
-            "jp2",
-            None,
-        ),
-    }
-    figures = []
-    for name, (rgb, suffix, target) in pictures.items():
-        Image.fromarray(rgb).save(
-            file := folder / f"picture.{suffix}", quality=90, quality_layers=[20]
-        )
-        figures.append(against_floor(name, [file] * 4, target))
-    return figures
+def score_as_batch(files: list[str]) -> None:
+    """In chunks as a worker does, but in this process, where `assess_many` would go singly."""
+    job = Scoring(Assessor())
+    inputs = [Input(path=file, source=file) for file in files]
+    for first in range(0, len(inputs), CHUNK):
+        for finished in run_chunk(job, inputs[first : first + CHUNK]):
+            assessments = job.result(finished.records[0])
+            assessments[0].to_row()
+
+
+def score_singly(files: list[str]) -> None:
+    assessor = Assessor()
+    for file in files:
+        assessor.assess(file).to_row()
+
+
+def against_floor(
+    name: str,
+    files: list[str],
+    *,
+    target: float | None = None,
+    rounds: int = 1,
+    score: Callable[[list[str]], None] = score_as_batch,
+) -> Figure:
+    """How many times faster than the floor `score` is on these files, as the rounds' median."""
+    # This also loads the networks before the clock starts.
+    if assess(files[0]).status is not Status.OK:
+        raise RuntimeError(f"{files[0]} was not assessed")
+    times = []
+    ratios = []
+    floor_before = floor_milliseconds()
+    for _ in range(rounds):
+        milliseconds = 1000 * seconds(lambda: score(files)) / len(files)
+        floor_after = floor_milliseconds()
+        floor = (floor_before + floor_after) / 2
+        times.append(milliseconds)
+        ratios.append(floor / milliseconds)
+        floor_before = floor_after
+    title = f"{name}: times the floor ({statistics.median(times):.1f} ms an image)"
+    return Figure(title, statistics.median(ratios), at_least=target, digits=2)
+
+
+def usual_pictures() -> Iterator[Figure]:
+    lfw = files_of("lfw")[::5]
+    yield against_floor("LFW", lfw, target=8, rounds=5)
+    yield against_floor("LFW, one image at a time", lfw, target=8, rounds=5, score=score_singly)
+    yield against_floor("MUCT", files_of("muct"), target=6, rounds=3)
+    yield against_floor("London", files_of("london", view="front"), target=4, rounds=3)
+
+
+def enlarged(portrait: Array, height: int, random: np.random.Generator) -> Array:
+    """A London portrait at 3:4, with the noise that makes a camera's JPEG slow to decode."""
+    width = height * 3 // 4
+    large = cv2.resize(portrait[:, 169:1181], (width, height))
+    return pixels.noise(large, 2, random, colourless=True)
+
+
+def group_picture() -> Array:
+    """A grid of LFW's pictures."""
+    files = files_of("lfw")[::20]
+    strips = []
+    for row in range(GROUP_ROWS):
+        first = row * GROUP_COLUMNS
+        tiles = [load_image(file).rgb for file in files[first : first + GROUP_COLUMNS]]
+        strips.append(np.hstack(tiles))
+    return np.vstack(strips)
+
+
+def saved_copies(rgb: Array, file: Path) -> list[str]:
+    """Save a picture as JPEG at quality 90 or as JPEG 2000 at 20:1, and list it for a batch."""
+    Image.fromarray(rgb).save(file, quality=90, quality_layers=[20])
+    return [str(file)] * COPIES
+
+
+def unusual_pictures(folder: Path) -> Iterator[Figure]:
+    portrait = load_image(files_of("london", view="front")[0]).rgb
+    random = np.random.default_rng(0)
+    jpeg = folder / "picture.jpg"
+
+    large = enlarged(portrait, 4000, random)
+    yield against_floor("12-megapixel JPEG", saved_copies(large, jpeg), target=1)
+    huge = enlarged(portrait, 8000, random)
+    yield against_floor("48-megapixel JPEG", saved_copies(huge, jpeg))
+    thumbnail = cv2.resize(portrait, (96, 96), interpolation=cv2.INTER_AREA)
+    yield against_floor("Thumbnail, 96 px", saved_copies(thumbnail, jpeg))
+    group = group_picture()
+    yield against_floor(f"Group of {GROUP_ROWS * GROUP_COLUMNS}", saved_copies(group, jpeg))
+    passport = cv2.resize(portrait[:, 150:1200], (413, 531), interpolation=cv2.INTER_AREA)
+    yield against_floor("JPEG 2000, 413 × 531", saved_copies(passport, folder / "picture.jp2"))
+
+
+def workers(folder: Path) -> Iterator[Figure]:
+    files = files_of("lfw") * 2
+    manifest = folder / "list.txt"
+    manifest.write_text("\n".join(files), "utf-8")
+    command = ["score", manifest, "-o", folder / "vectors.csv"]
+    one = command_cost(*command, "--workers", 1)
+    two = command_cost(*command, "--workers", 2)
+    name = f"Two workers over one, {len(files)} files with start-up"
+    yield Figure(name, one.seconds / two.seconds, at_least=1.85, digits=2)
+    yield Figure("A worker's peak memory (MB)", two.worker_megabytes, at_most=300, digits=0)
+
+
+def start_up() -> Iterator[Figure]:
+    one_image = command_seconds("score", PORTRAIT, rounds=5)
+    yield Figure("One image from a cold start (s)", one_image, at_most=0.8, digits=2)
+    yield Figure("`--help` (s)", command_seconds("--help", rounds=5), at_most=0.25, digits=2)
 
 
 def run() -> str:
-    lfw, photo = files_of("lfw"), ROOT / "fixtures/portraits/hopper.jpg"
-    figures = [
-        against_floor("LFW", lfw[::5], 8, 5),
-        against_floor("LFW, one image at a time", lfw[::5], 8, 5, size=1),
-        against_floor("MUCT", files_of("muct"), 6, 3),
-        against_floor("London", files_of("london", view="front"), 4, 3),
-    ]
     with tempfile.TemporaryDirectory() as scratch:
-        figures += odd_pictures(Path(scratch))
-        Path(scratch, "list.txt").write_text("\n".join(lfw * 2))
-        command = ["score", Path(scratch, "list.txt"), "-o", Path(scratch, "out.csv"), "--workers"]
-        one, two = (measured_command(*command, workers) for workers in (1, 2))
-    return figure_table(
-        [
-            *figures,
-            Figure(
-                f"Two workers over one, {2 * len(lfw)} files with start-up",
-                one[0] / two[0],
-                at_least=1.85,
-                digits=2,
-            ),
-            Figure("A worker's peak memory (MB)", two[2], at_most=300, digits=0),
-            Figure(
-                "One image from a cold start (s)",
-                seconds(lambda: facequal("score", photo), 5),
-                at_most=0.8,
-                digits=2,
-            ),
-            Figure("`--help` (s)", seconds(lambda: facequal("--help"), 5), at_most=0.25, digits=2),
-        ]
-    )
+        folder = Path(scratch)
+        figures = [*usual_pictures(), *unusual_pictures(folder), *workers(folder), *start_up()]
+    return figure_table(figures)

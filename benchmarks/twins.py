@@ -15,30 +15,29 @@ difference in pose stays. So are the mated pairs of MUCT (other lights and camer
 """
 
 import itertools
-import json
 import math
-import tempfile
 import time
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
+from typing import Unpack
 
 import numpy as np
+import polars as pl
 
-from benchmarks.figures import Figure, estimate, figure_table, table
-from benchmarks.matching import facequal, manifest, match_all
+from benchmarks.figures import Figure, Target, estimate, figure_table, table
 from benchmarks.simulated_twins import MARKS_SPLIT, grafted, portrait, shrunk, sitters
-from qualitylib import Assessor
+from qualitylib import Assessor, Decision, Face, Matcher, evaluate_twins, match
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Decision
 from qualitylib.degradation import pixels
-from qualitylib.face.analysis import Face
 from qualitylib.matching import texture
 from qualitylib.matching.decision import compare_faces
 from qualitylib.matching.second_stage import Skin, second_stage, skin_of
-from training.datasets import mobilefacenet, parallel, rows
+from training.datasets import Row, mobilefacenet, parallel, rows
 from training.texture_limits import files_by_person
+
+# Gives the matcher of the whole section. It is called for every pair, so it must cache.
+MATCHER: Callable[[], Matcher] = mobilefacenet
 
 # Applied to the probe alone, but for those that say both.
 CONDITIONS: dict[str, Callable[[Array], Array]] = {
@@ -91,7 +90,7 @@ class Capture:
 
 
 def capture_of(face: Face) -> Capture:
-    mobilefacenet().template(face)  # the mesh is the matcher's cost, and not this stage's
+    MATCHER().template(face)  # the mesh is the matcher's cost, and not this stage's
     start = time.thread_time()
     skin = skin_of(face)
     seconds = time.thread_time() - start
@@ -100,22 +99,29 @@ def capture_of(face: Face) -> Capture:
 
 
 def captured(image: str | Array) -> Capture:
-    return capture_of(Assessor().faces(image)[0])
+    return capture_of(Assessor().main_face(image))
 
 
 def compared(first: Capture, second: Capture) -> Result:
-    match = compare_faces(first.face, second.face, mobilefacenet())
+    matched = compare_faces(first.face, second.face, MATCHER())
     start = time.thread_time()
-    outcome = second_stage(match.score, match.threshold, first.skin, second.skin)
+    outcome = second_stage(matched.score, matched.threshold, first.skin, second.skin)
     seconds = time.thread_time() - start + first.seconds + second.seconds
     ungated = outcome
     if outcome.texture_score is None:
-        ungated = second_stage(math.inf, match.threshold, first.ungated_skin, second.ungated_skin)
-    ungated_score = math.nan if ungated.texture_score is None else ungated.texture_score
-    return Result(match.score, outcome.decision, ungated.decision, ungated_score, seconds)
+        # An infinite score passes the matcher, whatever its threshold.
+        ungated = second_stage(math.inf, matched.threshold, first.ungated_skin, second.ungated_skin)
+    return Result(
+        score=matched.score,
+        decision=outcome.decision,
+        ungated_decision=ungated.decision,
+        ungated_score=math.nan if ungated.texture_score is None else ungated.texture_score,
+        seconds=seconds,
+    )
 
 
 def trial(files: tuple[str, str, str]) -> Trial:
+    """Compare a sitter with themselves and their simulated twins, from the files of `sitters`."""
     neutral, smiling, donor = map(portrait, files)
     reference = grafted(neutral, neutral)
     genuine_probe = grafted(smiling, smiling)
@@ -132,33 +138,51 @@ def trial(files: tuple[str, str, str]) -> Trial:
 
 def mated_results(files: list[str]) -> list[Result]:
     """Every pair of one person's images in which a face is found."""
-    faces = [capture_of(found[0]) for found in map(Assessor().faces, files) if found]
-    return [compared(*pair) for pair in itertools.combinations(faces, 2)]
+    captures = []
+    for file in files:
+        faces = Assessor().faces(file)
+        if faces:
+            captures.append(capture_of(faces[0]))
+    return [compared(first, second) for first, second in itertools.combinations(captures, 2)]
+
+
+def manifest(images: list[Row], *labels: str) -> pl.DataFrame:
+    """A table of the images' full paths and these labels."""
+    return pl.DataFrame(images).select(pl.col("file").alias("path"), *labels)
+
+
+def all_scores(images: list[Row]) -> pl.DataFrame:
+    """The matcher's score for every pair of these images."""
+    return match(manifest(images, "subject"), matcher=MATCHER(), subject="central").to_frame()
 
 
 def real_pair() -> list[Figure]:
-    pair = rows("twins", "test", origin="muct")
-    with tempfile.TemporaryDirectory() as scratch:
-        subjects = manifest(Path(scratch, "subjects.csv"), pair, "subject", "twin", "zygosity")
-        strangers = manifest(Path(scratch, "muct.csv"), rows("muct", "test"), "subject")
-        scores = match_all(subjects, Path(scratch, "pair.csv"))
-        control = match_all(strangers, Path(scratch, "control.csv"))
-        options = ["--subjects", subjects, "--control", control, "--fmr", 0.001, "--json"]
-        output = facequal("evaluate", "twins", scores, *options)
-    result = json.loads(output)["matchers"]["pair"]
-    declined = [captured(row["file"]).skin.texture is None for row in pair]
+    """MUCT's identical twins, at a threshold that is set on its other sitters."""
+    images = rows("twins", "test", origin="muct")
+    evaluation = evaluate_twins(
+        {"pair": all_scores(images)},
+        manifest(images, "subject", "twin", "zygosity"),
+        control=all_scores(rows("muct", "test")),
+        fmr=0.001,
+    )
+    accuracy = evaluation.matchers["pair"]
+    declined = [captured(row["file"]).skin.texture is None for row in images]
+    declined_share = float(np.mean(declined))
     return [
-        Figure("Real pair: twin FMR at a control FMR of 0.001", result["twin_fmr"]["identical"]),
-        Figure("Real pair: AUC against the twin", result["auc"]["all"]["twins"]),
-        Figure("Real pair: images that the texture stage declines", np.mean(declined), at_least=1),
+        Figure("Real pair: twin FMR at a control FMR of 0.001", accuracy.twin_fmr["identical"]),
+        Figure("Real pair: AUC against the twin", accuracy.auc["all"]["twins"]),
+        Figure("Real pair: images that the texture stage declines", declined_share, at_least=1),
     ]
 
 
 def matcher_fmr(genuine_scores: Array, twin_scores: Array) -> float:
-    return float(np.mean(twin_scores >= np.quantile(genuine_scores, 0.05)))
+    """The share of twins that match, at the threshold for an FNMR of 0.05."""
+    threshold = np.quantile(genuine_scores, 0.05)
+    return float(np.mean(twin_scores >= threshold))
 
 
-def share(name: str, results: list[Result], decision: Decision, **target: float) -> Figure:
+def share(name: str, results: list[Result], decision: Decision, **target: Unpack[Target]) -> Figure:
+    """The share of the comparisons that end in this decision."""
     return estimate(name, np.mean, [each.decision == decision for each in results], **target)
 
 
@@ -166,7 +190,7 @@ def simulated_figures(trials: list[Trial]) -> list[Figure]:
     genuine = [each.genuine["clean"] for each in trials]
     twins = [each.twin["clean"] for each in trials]
     marks_twins = [each.marks_twin for each in trials]
-    milliseconds = 1000 * np.median([each.seconds for each in marks_twins])
+    milliseconds = 1000 * float(np.median([each.seconds for each in marks_twins]))
     return [
         estimate(
             f"Simulated ({len(trials)}): the matcher's FMR at an FNMR of 0.05",

@@ -1,0 +1,169 @@
+"""Passport photos made from London's portraits: a clean one, and one for each defect."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from qualitylib import Assessor, Reason
+from qualitylib.core.arrays import Array
+from qualitylib.degradation import pixels
+from qualitylib.degradation.kinds import Original, degrade
+from qualitylib.degradation.occluders import load_cutout
+from qualitylib.images.decode import Picture, load_image
+from qualitylib.images.sampling import view_matrix
+from training.datasets import Row, named_point, rows
+
+# As shares of the photo's height.
+HEAD_HEIGHT = 0.75
+PHOTO_WIDTH = 0.78
+EYE_LEVEL = 0.44
+
+
+@dataclass(frozen=True)
+class Head:
+    """A picture, with the point between the eyes and the chin as (x, y)."""
+
+    rgb: Array
+    eyes: Array
+    chin: Array
+
+    def framed(self, *, roll: float = 0, shift: float = 0, room: float = 1) -> Array:
+        """Crop a passport photo, without scaling the head.
+
+        Args:
+            roll: Turn the picture by this many degrees.
+            shift: Move the head to the right by this share of the width.
+            room: Make the photo's sides this many times as long as they should be.
+        """
+        head_height = 2 * float(np.linalg.norm(self.chin - self.eyes))
+        height = round(head_height / HEAD_HEIGHT * room)
+        width = round(PHOTO_WIDTH * height)
+        # Whole pixels, so that an upright photo is not blurred by resampling.
+        matrix = view_matrix(np.rint(self.eyes), side=1, angle=np.radians(roll), size=1)
+        matrix[:, 2] += np.rint([width * (0.5 + shift), height * EYE_LEVEL])
+        return cv2.warpAffine(
+            self.rgb,
+            matrix,
+            (width, height),
+            flags=cv2.INTER_CUBIC,
+            borderMode=cv2.BORDER_REPLICATE,
+        )
+
+
+class Sitter:
+    """One person's photos. The methods draw on one stream of numbers, seeded by the portrait.
+
+    Args:
+        row: The labels of the neutral frontal portrait.
+    """
+
+    def __init__(self, row: Row) -> None:
+        left_eye = named_point(row, "eye_l")
+        right_eye = named_point(row, "eye_r")
+        self._row = row
+        self._random = np.random.default_rng(list(row["path"].encode()))
+        self._eye_distance = float(np.linalg.norm(right_eye - left_eye))
+        self.head = Head(
+            rgb=load_image(row["file"]).rgb,
+            eyes=(left_eye + right_eye) / 2,
+            chin=named_point(row, "chin"),
+        )
+        self.clean = self.head.framed()
+
+    def moving(self, length: float) -> Array:
+        """Smeared by this many pixels, in any direction."""
+        return pixels.motion_blur(self.clean, length, angle=self._random.uniform(0, np.pi))
+
+    def with_second_face(self) -> Array:
+        """With a stranger in the lower left corner."""
+        stranger = load_image(self._any_file("lfw")).rgb[45:205, 45:205]
+        crowded = self.clean.copy()
+        crowded[-200:, :200] = cv2.resize(stranger, (200, 200))
+        return crowded
+
+    def rolled(self, degrees: float) -> Array:
+        return self.head.framed(roll=self._random.choice([-degrees, degrees]))
+
+    def shrunk(self, eye_distance: float) -> Array:
+        """With this many pixels between the eyes."""
+        scale = eye_distance / self._eye_distance
+        return cv2.resize(self.clean, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+
+    def off_centre(self) -> Array:
+        return self.head.framed(shift=self._random.choice([-0.1, 0.1]))
+
+    def wearing(self, kind: str) -> Array:
+        """With a cut-out of this kind pasted where it is worn."""
+        cutout = load_cutout(Path(self._any_file("occluders", kind=kind)))
+        original = Original(Picture(self.clean), [cutout], worn=kind)
+        return degrade(original, "occlusion", level=1).rgb
+
+    def before_scene(self) -> Array:
+        """Before the busiest of three scenes, since some show only sky or water."""
+        scenes = [load_image(self._any_file("no_face")).rgb for _ in range(3)]
+        busiest = max(scenes, key=_edge_density)
+        height, width = self.clean.shape[:2]
+        scene = cv2.resize(busiest, (width, height), interpolation=cv2.INTER_CUBIC)
+        return np.where(_backdrop(self.clean)[..., None], scene, self.clean)
+
+    def other_portrait(self, view: str, expression: str) -> Array:
+        """Another portrait of the sitting. It has no marked points, so our landmarks frame it."""
+        subject = self._row["subject"]
+        file = self._any_file("london", subject=subject, view=view, expression=expression)
+        rgb = load_image(file).rgb
+        landmarks = Assessor().main_face(rgb).landmarks
+        return Head(rgb, landmarks.eye_midpoint, landmarks.chin).framed()
+
+    def _any_file(self, name: str, **wanted: str) -> str:
+        choices = rows(name, self._row["split"], **wanted)
+        return choices[self._random.integers(len(choices))]["file"]
+
+
+def _edge_density(rgb: Array) -> float:
+    return float(cv2.Canny(rgb, 80, 160).mean())
+
+
+def _backdrop(rgb: Array) -> Array:
+    """Marks the studio's backdrop: the light grey that reaches the top edge."""
+    smooth = cv2.GaussianBlur(rgb, (0, 0), 1.5)
+    is_grey = np.ptp(smooth, axis=2) < 12
+    is_light = smooth.min(axis=2) > 140
+    light_grey = is_grey & is_light
+    _, regions = cv2.connectedComponents(light_grey.astype(np.uint8))
+    reaches_top = np.isin(regions, regions[:20])
+    return np.asarray(light_grey & reaches_top)
+
+
+@dataclass(frozen=True)
+class Defect:
+    """The reason that a verdict should give, and how to make a photo that earns it."""
+
+    reason: Reason
+    photo: Callable[[Sitter], Array]
+
+
+DEFECTS = {
+    "blur of 3 px": Defect(Reason.BLUR, lambda sitter: pixels.defocus(sitter.clean, 3)),
+    "motion of 15 px": Defect(Reason.BLUR, lambda sitter: sitter.moving(15)),
+    "two stops under": Defect(
+        Reason.UNDER_EXPOSED, lambda sitter: pixels.relight(sitter.clean, -2)
+    ),
+    "two stops over": Defect(Reason.OVER_EXPOSED, lambda sitter: pixels.relight(sitter.clean, 2)),
+    "JPEG quality 10": Defect(Reason.COMPRESSION, lambda sitter: pixels.jpeg(sitter.clean, 10)),
+    "second face": Defect(Reason.MULTIPLE_FACES, Sitter.with_second_face),
+    "20° of roll": Defect(Reason.POSE, lambda sitter: sitter.rolled(20)),
+    "50 px between the eyes": Defect(Reason.RESOLUTION, lambda sitter: sitter.shrunk(50)),
+    "off centre": Defect(Reason.FRAMING, Sitter.off_centre),
+    "too far": Defect(Reason.FRAMING, lambda sitter: sitter.head.framed(room=1.5)),
+    "mask": Defect(Reason.OCCLUSION, lambda sitter: sitter.wearing("face_mask")),
+    "sunglasses": Defect(Reason.GLASSES, lambda sitter: sitter.wearing("sunglasses")),
+    "busy background": Defect(Reason.BACKGROUND, Sitter.before_scene),
+    "grey": Defect(Reason.COLOUR, lambda sitter: pixels.grey(sitter.clean)),
+    "smiling": Defect(Reason.EXPRESSION, lambda sitter: sitter.other_portrait("front", "smiling")),
+    "three-quarter": Defect(
+        Reason.POSE, lambda sitter: sitter.other_portrait("left_3quarter", "neutral")
+    ),
+}
