@@ -1,0 +1,114 @@
+"""Write trained weights as the shipped ONNX files, and read them back into PyTorch."""
+
+import argparse
+import io
+from pathlib import Path
+
+import numpy as np
+import onnx
+import torch
+from onnx import helper, numpy_helper
+from torch import Tensor, nn
+
+from qualitylib.face.arcface import SIZE
+from qualitylib.models import FOLDER
+from training.pretraining.layers import from_levels
+from training.pretraining.networks import NETWORKS, Detector
+
+_OPSET = 17
+_DETECTOR_EXAMPLE_SIZE = (256, 256)
+_WRAPPER_PREFIX = "network."
+
+
+class _TakingLevels(nn.Module):
+    """A network behind the input that every shipped network has: 8-bit RGB, channels last."""
+
+    def __init__(self, network: nn.Module) -> None:
+        super().__init__()
+        self.network = network
+
+    def forward(self, images: Tensor) -> Tensor:
+        return self.network(from_levels(images))
+
+
+def shipped_network(name: str, folder: Path = FOLDER) -> nn.Module:
+    """The network `name` with the weights of `folder`/NAME.onnx, ready to be tuned further."""
+    graph = onnx.load(folder / f"{name}.onnx").graph
+    state = {}
+    for weights in graph.initializer:
+        state[weights.name] = torch.tensor(numpy_helper.to_array(weights))
+    network = NETWORKS[name]()
+    network.load_state_dict(state)
+    return network
+
+
+def export(network: nn.Module, file: Path) -> None:
+    """Save as ONNX in half precision, with each tensor under its name in the network's state.
+
+    Batch normalisation stays apart from the convolutions, so that the file holds the trained
+    numbers exactly. ONNX Runtime folds it, and the casts, when it loads the file.
+    """
+    model = _traced(network)
+    _store_in_half_precision(model.graph)
+    onnx.checker.check_model(model, full_check=True)
+    unfinished = file.with_suffix(".partial")
+    unfinished.write_bytes(model.SerializeToString())
+    unfinished.replace(file)
+
+
+def _traced(network: nn.Module) -> onnx.ModelProto:
+    size = SIZE
+    free_axes = {0: "count"}
+    if isinstance(network, Detector):
+        size = _DETECTOR_EXAMPLE_SIZE
+        free_axes |= {1: "height", 2: "width"}
+    example = torch.zeros((1, *size, 3), dtype=torch.uint8)
+    content = io.BytesIO()
+    torch.onnx.export(
+        _TakingLevels(network).eval(),
+        (example,),
+        content,
+        input_names=["images"],
+        output_names=["output"],
+        dynamic_axes={"images": free_axes},
+        opset_version=_OPSET,
+        do_constant_folding=False,
+        keep_initializers_as_inputs=True,  # or tensors that happen to be equal lose their names
+        dynamo=False,
+    )
+    model = onnx.load_from_string(content.getvalue())
+    del model.graph.input[1:]  # ONNX Runtime folds no weights that are also inputs
+    return model
+
+
+def _store_in_half_precision(graph: onnx.GraphProto) -> None:
+    casts = []
+    for weights in graph.initializer:
+        key = weights.name.removeprefix(_WRAPPER_PREFIX)
+        casts.append(helper.make_node("Cast", [key], [weights.name], to=onnx.TensorProto.FLOAT))
+        halves = numpy_helper.to_array(weights).astype(np.float16)
+        weights.CopyFrom(numpy_helper.from_array(halves, key))
+    nodes = [*casts, *graph.node]
+    del graph.node[:]
+    graph.node.extend(nodes)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Write each NAME.pt in a folder as NAME.onnx.")
+    parser.add_argument("weights", type=Path, help="the folder that the recipes wrote to")
+    parser.add_argument("--output", type=Path, default=FOLDER, help="default: the shipped models")
+    arguments = parser.parse_args()
+    names = [name for name in NETWORKS if (arguments.weights / f"{name}.pt").exists()]
+    if not names:
+        parser.error(f"{arguments.weights} holds no detector.pt, matcher.pt or utility.pt")
+    arguments.output.mkdir(parents=True, exist_ok=True)
+    for name in names:
+        network = NETWORKS[name]()
+        network.load_state_dict(torch.load(arguments.weights / f"{name}.pt"))
+        file = arguments.output / f"{name}.onnx"
+        export(network, file)
+        print(f"wrote {file}")
+
+
+if __name__ == "__main__":
+    main()
