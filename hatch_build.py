@@ -14,8 +14,6 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 REQUIREMENT = "mediapipe==0.10.21"
 WHEEL_SHA256 = "05dc4a9e593655a79558d05d6227d31018c2537a4bd3362b51e230cf22aecfe3"
 MEMBERS = (
-    "mediapipe/modules/face_detection/face_detection_full_range_sparse.tflite",
-    "mediapipe/modules/face_detection/face_detection_short_range.tflite",
     "mediapipe/modules/face_landmark/face_landmark.tflite",
     "mediapipe/modules/iris_landmark/iris_landmark.tflite",
     "mediapipe/modules/selfie_segmentation/selfie_segmentation_landscape.tflite",

@@ -44,6 +44,7 @@ if TYPE_CHECKING:
     from qualitylib.elements.registry import ELEMENTS as ELEMENTS
     from qualitylib.elements.registry import available_elements as available_elements
     from qualitylib.face.analysis import Face as Face
+    from qualitylib.face.arcface import arcface_crop as arcface_crop
     from qualitylib.face.detection import Detection as Detection
     from qualitylib.face.detection import Detector as Detector
     from qualitylib.images.sources import ImageSource as ImageSource
@@ -53,7 +54,6 @@ if TYPE_CHECKING:
     from qualitylib.io.stored_vectors import StoredVector as StoredVector
     from qualitylib.io.templates import read_templates as read_templates
     from qualitylib.io.templates import write_templates as write_templates
-    from qualitylib.matching.alignment import arcface_crop as arcface_crop
     from qualitylib.matching.decision import PairDecision as PairDecision
     from qualitylib.matching.matchers import MatcherOptions as MatcherOptions
     from qualitylib.matching.matchers import load_matcher as load_matcher
@@ -130,7 +130,7 @@ _EXPORTS = {
     "io.sources": ("TableSource",),
     "io.stored_vectors": ("StoredVector",),
     "io.templates": ("read_templates", "write_templates"),
-    "matching.alignment": ("arcface_crop",),
+    "face.arcface": ("arcface_crop",),
     "matching.decision": ("PairDecision",),
     "matching.matchers": ("MatcherOptions", "load_matcher"),
     "matching.protocol": ("Matcher", "Threshold"),

@@ -10,9 +10,9 @@ from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.face.aligned import polygon_mask
 from qualitylib.face.appearance import MAP_SIZE, MAPS, SCORES, VIEW_SIZE
+from qualitylib.face.arcface import arcface_matrix
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.images.sampling import compose, invert, transform
-from qualitylib.matching.alignment import arcface_matrix
 from training import composites, crops, teacher, teacher_features
 from training.datasets import Row, mobilefacenet
 from training.implied_labels import FLAGS, UNKNOWN, Flags, Zones

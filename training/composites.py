@@ -63,9 +63,9 @@ def maybe_mirrored(image: Array, random: np.random.Generator) -> Array:
 
 
 @cache
-def cutouts(kind: str) -> list[Array]:
+def cutouts(kind: str, split: str = "fit") -> list[Array]:
     """The RGBA occluders of one kind."""
-    return [load_cutout(Path(row["file"])) for row in rows("occluders", "fit", kind=kind)]
+    return [load_cutout(Path(row["file"])) for row in rows("occluders", split, kind=kind)]
 
 
 def framing(size: int, random: np.random.Generator | None = None) -> Array:

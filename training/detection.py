@@ -1,45 +1,116 @@
-"""Fit the weights that turn the networks' answers into a face's confidence."""
+"""Print the weights with which `face/search.py` judges a weak find."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import cv2
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from qualitylib.face.search import examine_candidates
+from qualitylib.core.arrays import Array
+from qualitylib.face import search
+from qualitylib.face.candidates import Candidate
+from qualitylib.face.mesh import fit_mesh
+from qualitylib.face.sketch import sketch_mesh
 from qualitylib.images.decode import load_image
 from qualitylib.images.sampling import Pyramid
 from training.datasets import Row, parallel, rows
 
-# Sets with one known face, thinned so that none outweighs the rest.
-SINGLE = {"cfp": 3, "aflw2000": 2, "medical_masks": 1, "fairface": 4, "london": 2, "yale_b": 2}
+SETS = ("fddb", "no_face", "medical_masks", "yale_b")
+FACELESS_WEIGHT = 0.25  # each is shown four times
+SCENE_SIZE = (640, 448)
+SCENES_A_PHOTO = 3
+SMALLEST_FACE = (19, 40)  # the range of its width in a scene, in pixels
 
 
-def examples(row: Row) -> list[tuple[float, ...]]:
-    """Evidence for each sighting whose truth is known, followed by that truth."""
+class Scene(NamedTuple):
+    """A picture, and the left, top, width and height of each face that is known in it."""
+
+    rgb: Array
+    boxes: Array
+
+
+def scenes_of(row: Row) -> Iterator[Scene]:
+    """An image, and copies of it where its kind is scarce: faceless scenes, and small faces."""
     rgb = load_image(row["file"]).rgb
-    if row["set"] in SINGLE:
-        middle = np.array(rgb.shape[1::-1]) / 2
-        best = examine_candidates(Pyramid(rgb))[:1]
-        return [(*f.evidence, 1) for f in best if (np.diff(f.corners > middle, axis=0)).all()]
+    original = Scene(rgb, known_boxes(row, rgb))
+    yield original
     if row["set"] == "no_face":
-        # Mirrored and zoomed copies give more mirages from few pictures.
-        height, width = rgb.shape[0] // 3, rgb.shape[1] // 3
-        crops = [rgb[y:, x:][: 2 * height, : 2 * width] for y in (0, height) for x in (0, width)]
-        views = [Pyramid(v[:, ::step].copy()) for v in (rgb, *crops) for step in (1, -1)]
-        return [(*face.evidence, 0) for view in views for face in examine_candidates(view)]
-    boxes = np.array([box.split() for box in row["boxes"].split(";")], float)
+        for changed in (rgb[:, ::-1], rgb[::-1], rgb[:300, :300]):
+            yield Scene(np.ascontiguousarray(changed), original.boxes)
+    if row["set"] == "fddb":
+        random = np.random.default_rng(list(row["path"].encode()))
+        for _ in range(SCENES_A_PHOTO):
+            yield from_afar(original, random)
+
+
+def known_boxes(row: Row, rgb: Array) -> Array:
+    if row["set"] == "fddb":
+        return np.array([box.split() for box in row["boxes"].split(";")], float)
+    if row["set"] == "medical_masks":
+        left, top, right, bottom = (float(row[key]) for key in ("x0", "y0", "x1", "y1"))
+        return np.array([[left, top, right - left, bottom - top]])
+    if row["set"] == "yale_b":
+        return np.array([[0, 0, rgb.shape[1], rgb.shape[0]]])
+    return np.empty((0, 4))
+
+
+def from_afar(photo: Scene, random: np.random.Generator) -> Scene:
+    """The photo, shrunk and pasted into a faceless scene."""
+    backgrounds = rows("no_face", "fit")
+    background = backgrounds[random.integers(len(backgrounds))]
+    canvas = cv2.resize(load_image(background["file"]).rgb, SCENE_SIZE)
+    wanted = random.uniform(*SMALLEST_FACE) / photo.boxes[:, 2].min()
+    scale = min(wanted, 1, (len(canvas) - 8) / len(photo.rgb))
+    small = cv2.resize(photo.rgb, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
+    height, width = small.shape[:2]
+    left = random.integers(canvas.shape[1] - width + 1)
+    top = random.integers(canvas.shape[0] - height + 1)
+    canvas[top : top + height, left : left + width] = small
+    return Scene(canvas, photo.boxes * scale + [left, top, 0, 0])
+
+
+def is_known_face(candidate: Candidate, boxes: Array) -> bool:
+    corners = boxes[:, :2]
+    sizes = boxes[:, 2:]
+    is_inside = ((corners < candidate.centre) & (candidate.centre < corners + sizes)).all(axis=1)
+    return bool(np.any(is_inside & (candidate.side > 0.4 * sizes[:, 0])))
+
+
+def examples(row: Row) -> list[tuple[search.Evidence, bool]]:
+    """The evidence on each weak find, and whether it is a face."""
     found = []
-    for face in examine_candidates(Pyramid(rgb)):
-        offset = face.corners.mean(axis=0) - boxes[:, :2]
-        found.append((*face.evidence, ((offset > 0) & (offset < boxes[:, 2:])).all(axis=1).any()))
+    for scene in scenes_of(row):
+        image = Pyramid(scene.rgb)
+        candidates = search.search_views(image)
+        for place, candidate in enumerate(candidates):
+            is_face = is_known_face(candidate, scene.boxes)
+            if row["set"] in ("medical_masks", "yale_b"):
+                is_face = is_face and place == 0
+            # A masked face's neighbours have no boxes.
+            is_unknown = row["set"] == "medical_masks" and not is_face
+            if is_unknown or candidate.logit >= search.SURE_LOGIT:
+                continue
+            sketch = sketch_mesh(candidate)
+            evidence = search.gather_evidence(
+                candidate, candidates, fit_mesh(image, *sketch.square)
+            )
+            likeness = search.likeness_to_a_face(image, sketch)
+            found.append((evidence._replace(likeness=likeness), is_face))
     return found
 
 
 def main() -> None:
-    chosen = [row for name, step in SINGLE.items() for row in rows(name, "fit")[::step]]
-    chosen += rows("fddb", "fit") + rows("no_face", "fit")
-    found = [example for each in parallel(examples, chosen) for example in each]
-    table = np.array([example for example in found if len(example) > 1])  # not the sure ones
-    model = LogisticRegression(fit_intercept=False).fit(table[:, :-1], table[:, -1])
-    print("faces", int(table[:, -1].sum()), "of", len(table), "weights", model.coef_[0].round(2))
+    chosen = [row for name in SETS for row in rows(name, "fit")]
+    evidence, truth, weights = [], [], []
+    for row, found in zip(chosen, parallel(examples, chosen), strict=True):
+        for seen, is_face in found:
+            evidence.append(seen)
+            truth.append(is_face)
+            weights.append(FACELESS_WEIGHT if row["set"] == "no_face" else 1)
+    model = LogisticRegression(max_iter=1000).fit(evidence, truth, weights)
+    print(search.Evidence(*model.coef_[0].round(2).tolist()))
+    print("intercept", model.intercept_.round(2))
 
 
 if __name__ == "__main__":

@@ -1,8 +1,8 @@
-"""Vectors, network features and templates of face sets and of damaged copies."""
+"""Vectors, network outputs and templates of face sets and of changed copies."""
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import product
 
@@ -11,29 +11,15 @@ import numpy as np
 from qualitylib import ELEMENTS, Assessor
 from qualitylib.assessment.unified import head_features
 from qualitylib.core.arrays import Array
-from qualitylib.degradation.kinds import Original, degrade
 from qualitylib.elements import VERSION
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.statistics import codes
-from qualitylib.face.analysis import Face
-from qualitylib.images.decode import load_image
-from training.composites import cutouts, spread
+from qualitylib.face.utility import estimate_utility
+from qualitylib.matching.own_matcher import OwnMatcher
+from training.copies import Change, unchanged
 from training.datasets import Row, mobilefacenet, parallel, remembered, rows
 
 MEASURED = [name for name in ELEMENTS if name != "UnifiedQualityScore"]
-# Levels that run from harmless to ruinous.
-DAMAGE = {
-    "defocus": (0.02, 0.16),
-    "motion": (0.1, 0.6),
-    "resolution": (0.04, 0.2),
-    "noise": (5, 60),
-    "jpeg": (2, 25),
-    "exposure": (2, 6.5),
-    "occlusion": (0.8, 2.0),
-}
-IN_EYE_DISTANCES = ("defocus", "motion", "resolution")
-EXPOSURE_FACTORS = [-1, -1, 0.55]  # too dark twice as often as too bright
-OCCLUDERS = ["face_mask", "sunglasses", "hand", "object"]
 
 
 @dataclass(frozen=True)
@@ -42,64 +28,64 @@ class MeasuredFace:
 
     Attributes:
         row: The image's row in its set's manifest.
-        damage: The kind that was done to it; empty for the original.
+        damage: The kind of change that was made to it; empty for the original.
         natives: Each element's native value, or NaN.
         features: What the unified score's head reads.
-        template: MobileFaceNet's.
+        utility: The utility network's estimate.
+        template: MobileFaceNet's, of unit length.
+        own_template: Our own matcher's.
     """
 
     row: Row
     damage: str
     natives: dict[str, float]
     features: Array
+    utility: float
     template: Array
+    own_template: Array
 
 
-def damaged_copy(row: Row, face: Face) -> tuple[str, Array]:
-    """A kind of damage that the image's path seeds, and the pixels after it."""
-    random = np.random.default_rng(list(row["path"].encode()))
-    kind = str(random.choice(list(DAMAGE)))
-    level = spread(random, *DAMAGE[kind])
-    if kind in IN_EYE_DISTANCES:
-        level = float(np.clip(level * face.frontal_eye_distance, 1, 100))
-    if kind == "exposure":
-        level *= random.choice(EXPOSURE_FACTORS)
-    occluder = str(random.choice(OCCLUDERS))
-    original = Original(load_image(row["file"]), cutouts(occluder), occluder)
-    original.face = face
-    return kind, degrade(original, kind, level, random.integers(2**31)).rgb
-
-
-def measure_face(row: Row, *, damaged: bool) -> MeasuredFace | None:
-    """The central face of an image or of a damaged copy; None if there is none."""
+def measure_face(row: Row, change: Change = unchanged) -> MeasuredFace | None:
+    """The central face of an image after a change; None if there is none."""
     assessor = Assessor(MEASURED, "central")
-    faces = assessor.faces(row["file"])
-    damage = ""
-    if faces and damaged:
-        damage, pixels = damaged_copy(row, faces[0])
-        faces = assessor.faces(pixels)
+    damage, image = change(row)
+    faces = assessor.faces(image)
     if not faces:
         return None
     face = faces[0]
     natives = assessor.assess_faces([face])[0].natives
+    template = mobilefacenet().template(face)
     return MeasuredFace(
         row=row,
         damage=damage,
         natives={name: np.nan if native is None else native for name, native in natives.items()},
         features=head_features(face),
-        template=mobilefacenet().template(face),
+        utility=estimate_utility(face),
+        template=template / np.linalg.norm(template),
+        own_template=OwnMatcher().template(face),
     )
 
 
-def measured_faces(name: str, split: str, damaged_every: int = 0) -> list[MeasuredFace]:
-    """A set's faces or, with `damaged_every`, damaged copies of every n-th."""
+def measured_faces(
+    name: str, split: str, change: Change = unchanged, every: int = 1, **wanted: str
+) -> list[MeasuredFace]:
+    """The faces of every n-th image of a set, among its rows with the `wanted` labels."""
 
     def measure_all() -> list[MeasuredFace]:
-        chosen = rows(name, split)[:: damaged_every or 1]
-        faces = parallel(partial(measure_face, damaged=damaged_every > 0), chosen)
+        chosen = rows(name, split, **wanted)[::every]
+        faces = parallel(partial(measure_face, change=change), chosen)
         return [face for face in faces if face is not None]
 
-    return remembered(f"measured_{VERSION}_{name}_{split}_{damaged_every}", measure_all)
+    key = ["measured", VERSION, name, split, change.__name__, str(every), *wanted.values()]
+    return remembered("_".join(key), measure_all)
+
+
+def with_originals(copies: Sequence[MeasuredFace]) -> list[tuple[MeasuredFace, MeasuredFace]]:
+    """Each changed copy after its original, where that has a face too."""
+    originals = {}
+    for name, split in {(copy.row["set"], copy.row["split"]) for copy in copies}:
+        originals |= {face.row["file"]: face for face in measured_faces(name, split)}
+    return [(originals[copy.row["file"]], copy) for copy in copies if copy.row["file"] in originals]
 
 
 def mated_pairs(faces: Sequence[MeasuredFace]) -> Comparisons:
@@ -111,9 +97,19 @@ def mated_pairs(faces: Sequence[MeasuredFace]) -> Comparisons:
     for images in by_subject.values():
         pairs += [pair for pair in product(images, images) if _is_compared(faces, *pair)]
     reference, probe = np.array(pairs).T
-    units = np.array([face.template / np.linalg.norm(face.template) for face in faces], float)
-    scores = np.einsum("nd,nd->n", units[reference], units[probe])
+    scores = _cosines([face.template for face in faces], reference, probe)
     return Comparisons(scores, np.ones(len(scores), bool), reference, probe)
+
+
+def scored_by_own_matcher(faces: Sequence[MeasuredFace], pairs: Comparisons) -> Comparisons:
+    """The same pairs with our own matcher's scores."""
+    scores = _cosines([face.own_template for face in faces], pairs.reference, pairs.probe)
+    return replace(pairs, scores=scores)
+
+
+def _cosines(templates: Sequence[Array], reference: Array, probe: Array) -> Array:
+    units = np.array(templates, float)
+    return np.einsum("nd,nd->n", units[reference], units[probe])
 
 
 def _is_compared(faces: Sequence[MeasuredFace], reference: int, probe: int) -> bool:

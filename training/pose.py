@@ -7,10 +7,10 @@ from scipy.optimize import linear_sum_assignment
 from scipy.spatial.distance import cdist
 
 from qualitylib.core.arrays import Array
+from qualitylib.face.finding import find_faces
 from qualitylib.face.mesh import Mesh, fit_mesh, mirror_order, refine_mesh
 from qualitylib.face.pose import Z_AXIS, Pose, rotation_about
-from qualitylib.face.search import examine_candidates
-from qualitylib.images.decode import load_image
+from qualitylib.images.decode import Picture, load_image
 from qualitylib.images.sampling import Pyramid
 from qualitylib.models import FOLDER
 from qualitylib.models.kernel import KernelRegressor
@@ -28,12 +28,10 @@ def load_pyramid(row: Row) -> Pyramid:
 
 def central_mesh(image: Pyramid) -> Mesh | None:
     """The rough mesh of the face nearest the middle, if there is a face."""
-    faces = [face for face in examine_candidates(image) if face.confidence >= 0.5]
-    if not faces:
+    faces = find_faces(Picture(image.level(0)), "central")
+    if not faces or not faces[0].has_mesh:
         return None
-    middle = np.array([image.width, image.height]) / 2
-    nearest = min(faces, key=lambda face: np.linalg.norm(face.corners.mean(0) - middle))
-    return nearest.mesh
+    return fit_mesh(image, *faces[0].detection.sketch.square)
 
 
 def mirror_distances(row: Row) -> Array:

@@ -33,7 +33,8 @@ def elements_read_by(model: ScalarModel) -> list[str]:
 
 def head_features(face: Face) -> Array:
     """What the shipped model reads beside the elements: the appearance network's outputs."""
-    return np.concatenate([face.appearance.scores, face.appearance.features])
+    appearance = face.located.appearance
+    return np.concatenate([appearance.scores, appearance.features])
 
 
 def unified_score(

@@ -1,7 +1,5 @@
 """How many faces there are."""
 
-import statistics
-
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.declaration import HIGHER, LOWER, Family
@@ -12,9 +10,8 @@ family = Family("Faces")
 
 _ONE_PERSON = "have only one person in the photo"
 
-# Where most of several faces are barely large enough to find, others were too small.
+# Where several faces are barely large enough to find, others were too small.
 _CROWD = 4
-_BARELY_FOUND_PIXELS = 24
 
 
 @family.element(
@@ -28,8 +25,7 @@ _BARELY_FOUND_PIXELS = 24
 def total_faces(face: Face) -> float:
     """Faces in the picture, bystanders and cut faces included."""
     count = len(face.boxes)
-    typical_side = statistics.median(box.area for box in face.boxes) ** 0.5
-    if count >= _CROWD and typical_side < _BARELY_FOUND_PIXELS:
+    if sum(1 for detection in face.detections if detection.barely_seen) >= _CROWD:
         raise UnmeasurableError(f"there are at least {count} faces, too small to count them all")
     return count
 

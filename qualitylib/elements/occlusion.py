@@ -37,7 +37,7 @@ def _covering_scalar(share: float) -> float:
 )
 def eyes_covered(face: Face) -> float:
     """Covered share of the eyes. Clear lenses do not cover."""
-    return face.covered("EyesVisible")
+    return face.located.covered("EyesVisible")
 
 
 @family.element(
@@ -45,7 +45,7 @@ def eyes_covered(face: Face) -> float:
 )
 def periocular_covered(face: Face) -> float:
     """Covered share of the eyes, the brows and the skin around them."""
-    return face.covered("PeriocularOcclusion")
+    return face.located.covered("PeriocularOcclusion")
 
 
 @family.element(
@@ -53,13 +53,13 @@ def periocular_covered(face: Face) -> float:
 )
 def mouth_covered(face: Face) -> float:
     """Covered share of the lips."""
-    return face.covered("MouthOcclusionPrevention")
+    return face.located.covered("MouthOcclusionPrevention")
 
 
 @family.element("NoseMouthOcclusion", unit="share", best=LOWER, mapping=complement)
 def nose_and_mouth_covered(face: Face) -> float:
     """Covered share of the nose and mouth together."""
-    return face.covered("NoseMouthOcclusion")
+    return face.located.covered("NoseMouthOcclusion")
 
 
 @family.element(
@@ -67,7 +67,7 @@ def nose_and_mouth_covered(face: Face) -> float:
 )
 def face_covered(face: Face) -> float:
     """Share of the face, brows to chin, that is covered or outside the picture."""
-    return face.covered("FaceOcclusionPrevention")
+    return face.located.covered("FaceOcclusionPrevention")
 
 
 @family.element(
@@ -80,7 +80,7 @@ def face_covered(face: Face) -> float:
 )
 def glasses(face: Face) -> float:
     """Chance that glasses of any kind are worn."""
-    return max(float(sigmoid(face.appearance.score("glasses"))), sunglasses(face))
+    return max(float(sigmoid(face.located.appearance.score("glasses"))), sunglasses(face))
 
 
 @family.element(
@@ -93,7 +93,7 @@ def glasses(face: Face) -> float:
 )
 def sunglasses(face: Face) -> float:
     """Chance that dark glasses are worn."""
-    return float(sigmoid(face.appearance.score("sunglasses")))
+    return float(sigmoid(face.located.appearance.score("sunglasses")))
 
 
 @family.element(
@@ -108,8 +108,8 @@ def sunglasses(face: Face) -> float:
 )
 def head_covered(face: Face) -> float:
     """Share of the aligned frame above the eyes that a hat, scarf or hood takes up."""
-    attributes = face.appearance
-    aligned = face.aligned
+    attributes = face.located.appearance
+    aligned = face.located.aligned
     matrix = compose(compose(_ABOVE_EYES, aligned.matrix), invert(attributes.matrix))
     covering = cv2.warpAffine(attributes.covering, matrix, _ABOVE_EYES_SIZE)
     share = float((covering * aligned.inside_image(_ABOVE_EYES, _ABOVE_EYES_SIZE)).mean())

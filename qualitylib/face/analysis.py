@@ -1,7 +1,7 @@
 """One face in one picture: everything that elements share, each computed when first asked for."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,7 @@ from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.face.levels import eye_white_level
 from qualitylib.face.lips import lip_gap
-from qualitylib.face.mesh import Mesh, fit_mesh, refine_mesh
+from qualitylib.face.mesh import Mesh, Square, fit_mesh, is_lost, refine_mesh
 from qualitylib.face.pose import Z_AXIS, Pose, level_rotation, rotation_about
 from qualitylib.face.zones import ZONES, covered_share
 from qualitylib.images.decode import Picture
@@ -26,7 +26,6 @@ from qualitylib.images.sampling import Pyramid
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
 _EYES_PER_CHIN = 0.6  # the usual eye distance over the eye-to-chin distance
-_LEAST_PRESENCE = 0.0  # log odds below which the mesh network sees no face
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,15 +39,16 @@ class Face:
         picture: The whole upright picture.
         pyramid: Its halvings, for views at any scale.
         detection: What the detector said about this face.
-        boxes: Every face in the picture, the main one first.
+        detections: Every face in the picture, the main one first.
         is_aligned_crop: The picture is only an ArcFace crop of the original.
     """
 
     picture: Picture = field(repr=False)
     pyramid: Pyramid = field(repr=False)
     detection: Detection
-    boxes: tuple[Box, ...]
+    detections: tuple[Detection, ...] = field(repr=False)
     is_aligned_crop: bool = False
+    _is_sketch: bool = field(default=False, repr=False)
     _covered_shares: dict[str, float] = field(default_factory=dict, init=False, repr=False)
 
     @property
@@ -57,14 +57,36 @@ class Face:
         return self.detection.box
 
     @cached_property
+    def boxes(self) -> tuple[Box, ...]:
+        """Of every face in the picture, the main one first."""
+        return tuple(detection.box for detection in self.detections)
+
+    @cached_property
     def _mesh(self) -> Mesh | None:
-        if self.detection.mesh is not None:
-            return refine_mesh(self.pyramid, self.detection.mesh)
-        side = max(self.box.width, self.box.height)
-        angle = -math.radians(self.detection.roll)
-        rough = fit_mesh(self.pyramid, np.array(self.box.centre), side, angle)
+        sketch = self.detection.sketch
+        if self._is_sketch:
+            return sketch
+        rough = self.detection.mesh or fit_mesh(self.pyramid, *self._first_square())
         mesh = refine_mesh(self.pyramid, rough)
-        return mesh if mesh.presence > _LEAST_PRESENCE else None
+        return None if is_lost(mesh, sketch) else mesh
+
+    def _first_square(self) -> Square:
+        if self.detection.sketch is not None:
+            return self.detection.sketch.square
+        side = max(self.box.width, self.box.height)
+        return Square(np.array(self.box.centre), side, -math.radians(self.detection.roll))
+
+    @property
+    def located(self) -> "Face":
+        """This face for what needs only the rough places of its parts, such as what covers them.
+
+        Where the mesh is lost, as under many a mask, the detector's points give those places.
+        """
+        return self if self.has_mesh else self._sketched
+
+    @cached_property
+    def _sketched(self) -> "Face":
+        return replace(self, _is_sketch=True)
 
     @property
     def has_mesh(self) -> bool:

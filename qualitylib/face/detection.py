@@ -16,11 +16,15 @@ class Detection:
     Attributes:
         box: Its extent, brows to chin or a little more, with the detector's confidence.
         roll: Roughly how far it is turned anticlockwise, in degrees.
+        barely_seen: It is so small that others like it may have been missed.
+        sketch: Where the mesh would lie, going by the detector's own points.
         mesh: A first fit of the mesh, if the detector made one on its way.
     """
 
     box: Box
     roll: float = 0.0
+    barely_seen: bool = False
+    sketch: Mesh | None = field(default=None, repr=False)
     mesh: Mesh | None = field(default=None, repr=False)
 
 

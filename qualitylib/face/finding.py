@@ -9,7 +9,7 @@ from qualitylib.core.errors import InputError
 from qualitylib.core.geometry import Box
 from qualitylib.face.analysis import Face
 from qualitylib.face.detection import Detection, Detector
-from qualitylib.face.search import BlazeFaceSearch
+from qualitylib.face.search import FaceSearch
 from qualitylib.images.decode import Picture
 from qualitylib.images.sampling import Pyramid
 
@@ -49,7 +49,7 @@ def find_faces(
     wanted = None if box is None else _checked_box(box, pyramid)
     detections = [
         _with_plain_numbers(detection)
-        for detection in (detector or BlazeFaceSearch()).detect(pyramid)
+        for detection in (detector or FaceSearch()).detect(pyramid)
         if detection.box.confidence >= min_confidence and detection.box.area
     ]
     detections.sort(key=lambda detection: -detection.box.area)
@@ -61,9 +61,8 @@ def find_faces(
         first = next(iter(detections), None)
     if first is None:
         return ()
-    ordered = [first, *(detection for detection in detections if detection is not first)]
-    boxes = tuple(detection.box for detection in ordered)
-    return tuple(Face(picture, pyramid, detection, boxes) for detection in ordered)
+    ordered = (first, *(detection for detection in detections if detection is not first))
+    return tuple(Face(picture, pyramid, detection, ordered) for detection in ordered)
 
 
 def face_in_aligned_crop(picture: Picture) -> tuple[Face, ...]:
@@ -76,8 +75,8 @@ def face_in_aligned_crop(picture: Picture) -> tuple[Face, ...]:
     if pyramid.width != pyramid.height:
         raise InputError(f"an aligned crop is square, not {pyramid.width} × {pyramid.height}")
     left, top, width, height = (round(share * pyramid.width) for share in _FACE_IN_ARCFACE_CROP)
-    box = Box(left, top, width, height)
-    face = Face(picture, pyramid, Detection(box), (box,), is_aligned_crop=True)
+    detection = Detection(Box(left, top, width, height))
+    face = Face(picture, pyramid, detection, (detection,), is_aligned_crop=True)
     return (face,) if face.has_mesh else ()
 
 
@@ -107,7 +106,7 @@ def _detection_at(
     if nearest is not None and box.overlap(nearest.box) >= _SAME_FACE_OVERLAP:
         return nearest
     given = Detection(box)
-    return given if Face(picture, pyramid, given, (box,)).has_mesh else None
+    return given if Face(picture, pyramid, given, (given,)).has_mesh else None
 
 
 def _off_centre(box: Box, image: Pyramid) -> float:

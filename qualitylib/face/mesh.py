@@ -36,6 +36,8 @@ BROWS = np.array([70, 63, 105, 66, 107, 336, 296, 334, 293, 300])
 _MESH_SIZE = 192
 _MESH_MARGIN = 1.5  # the framing that the network was trained on
 _FRAMING_TOLERANCE = 0.15
+_SURE_PRESENCE = 5.0
+_MOST_DRIFT = 0.1
 
 
 class Square(NamedTuple):
@@ -136,6 +138,25 @@ def refine_mesh(image: Pyramid, rough: Mesh) -> Mesh:
     points = (plain.points + mirrored.points[mirror_order()]) / 2
     presence = (plain.presence + mirrored.presence) / 2
     return Mesh(frozen(points), presence)
+
+
+def is_lost(mesh: Mesh, sketch: Mesh | None) -> bool:
+    """Whether a mesh has slipped off its face.
+
+    The network doubts many a true profile, so a mesh that it doubts is kept if it lies where
+    the `sketch` from the detector's points does.
+    """
+    if mesh.presence > _SURE_PRESENCE:
+        return False
+    if sketch is None:
+        return mesh.presence < 0
+    return drift(mesh, sketch) > _MOST_DRIFT
+
+
+def drift(mesh: Mesh, sketch: Mesh) -> float:
+    """The mean distance between two meshes' points in the picture, in sides of the second."""
+    distances = np.linalg.norm(mesh.points[:, :2] - sketch.points[:, :2], axis=1)
+    return float(distances.mean() / sketch.square.side)
 
 
 @cache

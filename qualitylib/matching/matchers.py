@@ -9,10 +9,11 @@ from qualitylib.core.errors import InputError, Setting
 from qualitylib.matching import DEFAULT_MATCHER
 from qualitylib.matching.dlib_matcher import is_dlib, load_dlib
 from qualitylib.matching.onnx_matcher import Preprocess, is_sface, load_onnx, load_sface
+from qualitylib.matching.own_matcher import OwnMatcher, is_own
 from qualitylib.matching.protocol import Matcher, check_matcher
 
 # The matchers that have a short name, each with the test of a name that templates hold.
-_NAMED = {"sface": is_sface, "dlib": is_dlib}
+_NAMED = {DEFAULT_MATCHER: is_own, "sface": is_sface, "dlib": is_dlib}
 
 
 @dataclass(frozen=True)
@@ -40,8 +41,8 @@ def load_matcher(
     """Load one of the matchers that need no code of yours.
 
     Args:
-        choice: `sface` (fetched on first use), `dlib`, or the path of an ONNX network for a
-            112 × 112 ArcFace crop.
+        choice: `qualitylib` (our own), `sface` (fetched on first use), `dlib`, or the path of an
+            ONNX network for a 112 × 112 ArcFace crop.
         preprocess: How an ONNX network wants its levels: `arcface` (−1 to 1), `imagenet` or
             `raw` (0 to 255). By default it is recognised, or else `arcface`.
         dlib_models: The folder of dlib's weights. By default, `face_recognition_models`'.
@@ -50,6 +51,11 @@ def load_matcher(
     Raises:
         InputError: There is no such matcher, or it cannot be fetched or run.
     """
+    if choice == DEFAULT_MATCHER:
+        if preprocess is not None or bgr:
+            given = Setting("bgr") if bgr else Setting("preprocess")
+            raise InputError(given, " is for an ONNX network: name one with ", Setting("matcher"))
+        return OwnMatcher()
     if choice == "sface":
         return load_sface(preprocess, bgr)
     if choice == "dlib":

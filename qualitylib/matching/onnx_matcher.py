@@ -10,8 +10,9 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.face.analysis import Face
+from qualitylib.face.arcface import arcface_crop
 from qualitylib.images.decode import load_image
-from qualitylib.matching.alignment import arcface_crop
+from qualitylib.matching import DEFAULT_MATCHER
 from qualitylib.matching.protocol import Threshold
 from qualitylib.matching.weights import DIGITS_IN_A_NAME, sha256_of
 from qualitylib.models import FOLDER
@@ -169,6 +170,6 @@ def _fetch_sface() -> Path:
             f"SFace could not be fetched from huggingface.co ({type(error).__name__}). Choose ",
             Setting("matcher", "FILE.onnx"),
             " (a copy of SFace, or any ArcFace-style network) or ",
-            Setting("matcher", "dlib"),
-            ", or evaluate your own matcher's scores",
+            Setting("matcher", DEFAULT_MATCHER),
+            " (our own)",
         ) from error

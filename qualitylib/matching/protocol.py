@@ -31,7 +31,7 @@ class Matcher(Protocol):
     number or a `Threshold`). To run on workers it must survive pickling.
 
     >>> from qualitylib.assessment.comparison import compare
-    >>> from qualitylib.matching.alignment import arcface_crop
+    >>> from qualitylib.face.arcface import arcface_crop
     >>> class Thumbnail:
     ...     name = "thumbnail 1"
     ...     def template(self, face):

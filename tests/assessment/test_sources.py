@@ -9,7 +9,7 @@ import pytest
 from support import PORTRAITS, iso_19794, portrait
 
 import qualitylib
-from qualitylib.matching.alignment import SIZE, arcface_matrix
+from qualitylib.face.arcface import SIZE, arcface_matrix
 
 HOPPER = PORTRAITS / "hopper.jpg"
 COLLINS = PORTRAITS / "collins.jpg"

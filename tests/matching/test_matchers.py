@@ -8,8 +8,8 @@ from qualitylib import Assessor, InputError
 from qualitylib.assessment.comparison import compare
 from qualitylib.core.enums import Decision
 from qualitylib.core.errors import NoFaceError
+from qualitylib.face.arcface import arcface_crop, arcface_matrix
 from qualitylib.images.sampling import transform, view_matrix
-from qualitylib.matching.alignment import arcface_crop, arcface_matrix
 from qualitylib.matching.decision import compare_faces
 from qualitylib.matching.matchers import load_matcher, resolve_matcher
 

@@ -13,8 +13,8 @@ from support import PORTRAITS
 
 from qualitylib import InputError, Status
 from qualitylib.batch.running import BatchOptions
+from qualitylib.face.arcface import arcface_crop
 from qualitylib.io.templates import read_templates, write_templates
-from qualitylib.matching.alignment import arcface_crop
 from qualitylib.matching.matchers import load_matcher
 from qualitylib.workflows.match import match
 from qualitylib.workflows.match_enrolment import enrol
@@ -177,7 +177,7 @@ def test_a_matcher_from_a_script_works_on_workers_and_with_saved_templates(peopl
     Path("script.py").write_text(
         """
 from qualitylib.batch.running import BatchOptions
-from qualitylib.matching.alignment import arcface_crop
+from qualitylib.face.arcface import arcface_crop
 from qualitylib.workflows.match import match
 
 class Thumbnail:

@@ -29,7 +29,15 @@ def arcface_matrix(five_points: Array) -> Array:
 def arcface_crop(face: Face) -> Array:
     """The face as ArcFace-style networks take it: aligned, 112 × 112 × 3, in 8-bit RGB.
 
+    Where the mesh is lost, the detector's points align it.
+
     Raises:
-        UnmeasurableError: The face's landmarks cannot be found.
+        UnmeasurableError: There are no points to align it by.
     """
-    return face.pyramid.view(arcface_matrix(face.landmarks.five_points), SIZE)
+    return face.pyramid.view(arcface_matrix(face.located.landmarks.five_points), SIZE)
+
+
+def crop_and_mirror(face: Face) -> Array:
+    """The `arcface_crop` and its mirror image, over which our own networks are averaged."""
+    crop = arcface_crop(face)
+    return np.stack([crop, crop[:, ::-1]])

@@ -1,0 +1,75 @@
+"""Finding and counting faces.
+
+A count that is not given is a wrong one. Nothing of ours ever saw `wider`, MUCT, AFLW2000 or
+Yale B, but for the `fit` part of Yale B among the examples of weak finds. For a halved face, a
+second London sitter is set beside the first, and the picture's edge runs down the middle of that
+face.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.figures import Figure, estimate, figure_table, table
+from benchmarks.scored import column, people, scored
+from qualitylib import Assessor
+from qualitylib.images.decode import load_image
+from training.datasets import Row, parallel, rows
+
+# Each target is the share that 0.1.0 found.
+FOUND_TARGETS = {"london": 1, "muct": 1, "lfw": 1, "aflw2000": 0.99, "cfp": 0.99, "yale_b": 0.95}
+COUNT_TARGETS = {"fddb": 0.92, "wider": 0.80, "no_face": 0.98}
+MASKED_TARGET = 0.98
+HALVED_TARGET = 0.9
+
+
+def faces_found() -> Iterator[Figure]:
+    for name, target in FOUND_TARGETS.items():
+        vectors = scored(name)
+        found = column(vectors, "TotalFacesPresent") > 0
+        title = f"Face found, {name} ({len(found)})"
+        yield estimate(title, np.mean, found, people=people(vectors), at_least=target)
+    masked = [vector for vector in scored("medical_masks") if vector["face_mask"] != "none"]
+    found = column(masked, "TotalFacesPresent") > 0
+    yield estimate(f"Masked face found ({len(found)})", np.mean, found, at_least=MASKED_TARGET)
+
+
+def counts() -> Iterator[Figure]:
+    for name, target in COUNT_TARGETS.items():
+        vectors = scored(name)
+        right = column(vectors, "TotalFacesPresent") == column(vectors, "face_count")
+        title = f"Count exactly right, {name} ({len(right)})"
+        yield estimate(title, np.mean, right, at_least=target)
+
+
+def count_with_half_a_face(sitters: tuple[Row, Row]) -> list[int]:
+    """The faces counted with the second sitter halved by the right edge, and by the left."""
+    assessor = Assessor()
+    main, second = (load_image(sitter["file"]).rgb for sitter in sitters)
+    middle = round(assessor.main_face(second).landmarks.nose_tip[0])
+    pictures = [np.hstack([main, second[:, :middle]]), np.hstack([second[:, middle:], main])]
+    return [len(assessor.faces(picture)) for picture in pictures]
+
+
+def halved_faces() -> Figure:
+    sitters = rows("london", "test", view="front")
+    pairs = list(zip(sitters, sitters[2:] + sitters[:2], strict=True))
+    found = np.ravel(parallel(count_with_half_a_face, pairs)) == 2
+    title = f"A second face halved by the edge, found ({len(found)})"
+    return estimate(title, np.mean, found, at_least=HALVED_TARGET)
+
+
+def by_group() -> str:
+    vectors = scored("fairface")
+    lines = []
+    for race in sorted({vector["race"] for vector in vectors}):
+        own = [vector for vector in vectors if vector["race"] == race]
+        found = column(own, "TotalFacesPresent") > 0
+        has_mesh = ~np.isnan(column(own, "HeadPoseYaw"))
+        lines.append([race, len(own), f"{found.mean():.3f}", f"{has_mesh.mean():.3f}"])
+    return table(["FairFace", "Images", "Face found", "With landmarks"], lines)
+
+
+def run() -> str:
+    figures = [*faces_found(), *counts(), halved_faces()]
+    return f"{figure_table(figures)}\n\n{by_group()}"
