@@ -2,15 +2,17 @@
 
 Normalised pAUC is the area under the error-versus-reject curve over that of random rejection;
 lower is better. Scores are the sets' own tables for MobileFaceNet, at their thresholds for an FMR
-of 0.0001, and each ratio's interval is paired. "Shipped" is the model in the package on the `test`
-split. "Folds" refits it five times over both splits, never sharing a person, because LFW's `test`
-split has only 63 errors; the appearance network behind it saw the `fit` images, but no mate score.
-"Left out" refits it without that set and its people. dlib's scores are ours, at a 5% starting
-error.
+of 0.0001, or the same pairs by dlib and by our matcher, at a 5% starting error. Each ratio's
+interval is paired. Only the `test` split counts, because the utility network and our matcher saw
+the `fit` people; LFW's has only 63 errors. Nothing in Q saw dlib's scores.
+
+"By folds" trains R five times on every element, never sharing a person. Without the unified score
+that uses both splits. With it, only the `test` people are predicted. The shipped R is for our
+matcher.
 """
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
@@ -20,6 +22,8 @@ import numpy as np
 from benchmarks.figures import Figure, estimate, figure_table, table
 from qualitylib import ELEMENTS, Assessor
 from qualitylib.core.arrays import Array
+from qualitylib.elements import VERSION
+from qualitylib.elements.unified import UNIFIED
 from qualitylib.evaluation.comparisons import Comparisons
 from qualitylib.evaluation.fairness import rejection_gap, worst_share
 from qualitylib.evaluation.reject import LIMITS, bootstrap_paucs, error_versus_reject, pair_quality
@@ -27,16 +31,25 @@ from qualitylib.evaluation.statistics import percentile_interval, spearman
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
 from qualitylib.matching.matchers import load_matcher
 from qualitylib.predictor.features import term_for, value_matrix
-from qualitylib.predictor.samples import FOLDS, Samples
+from qualitylib.predictor.pair import shipped_predictor
+from qualitylib.predictor.samples import Samples
 from qualitylib.predictor.scalar import shipped_scalar
 from qualitylib.predictor.training import fit_predictor
+from training.copies import damaged, mirrored
 from training.datasets import SHARED, Row, parallel, remembered, rows
-from training.identities import MEASURED, MeasuredFace, measured_faces, native_columns, subjects_of
-from training.unified import expected, fit_unified, published_pairs, training_faces
+from training.identities import (
+    MeasuredFace,
+    measured_faces,
+    native_columns,
+    scored_by_own_matcher,
+    subjects_of,
+    with_originals,
+)
+from training.unified import expected, published_pairs
 
 THRESHOLDS = {"lfw": 0.4016, "cfp": 0.4146}
-RATIO_TARGETS = {"lfw": 0.92, "cfp": 1.0}
-SPEARMAN_TARGETS = {"lfw": 0.55, "cfp": 0.88}
+RATIO_TARGETS = {"lfw": 0.9, "cfp": 1.0}
+SPEARMAN_TARGETS = {"lfw": 0.6, "cfp": 0.88}
 PEERS = ("LightQNet", "EmbeddingNorm")
 ALGORITHMS = ("Q", *PEERS)
 DLIB_TEMPLATE_LENGTH = 128
@@ -105,7 +118,7 @@ def dlib_templates(name: str) -> dict[str, Array]:
         made = zip(test, parallel(dlib_template, test), strict=True)
         return {row["path"]: template for row, template in made if template is not None}
 
-    return remembered(f"dlib_{name}", make)
+    return remembered(f"dlib_{VERSION}_{name}", make)
 
 
 def scored_by_dlib(name: str, faces: list[MeasuredFace], pairs: Comparisons) -> Comparisons:
@@ -116,57 +129,27 @@ def scored_by_dlib(name: str, faces: list[MeasuredFace], pairs: Comparisons) -> 
     return replace(pairs, scores=-distances)
 
 
-class FoldModels:
-    """Q refitted once for each fold of people, over both splits."""
-
-    def __init__(self) -> None:
-        pool = training_faces()
-        for name in THRESHOLDS:
-            pool += measured_faces(name, "test")
-        subjects = sorted({face.row["subject"] for face in pool})
-        self._folds = {subject: place % FOLDS for place, subject in enumerate(subjects)}
-        self._models = [
-            fit_unified([face for face in pool if self._fold_of(face) != fold])
-            for fold in range(FOLDS)
-        ]
-
-    def _fold_of(self, face: MeasuredFace) -> int:
-        return self._folds[face.row["subject"]]
-
-    def expected(self, faces: list[MeasuredFace]) -> Array:
-        """Each face's Q by the model that did not see its subject."""
-        folds = [self._fold_of(face) for face in faces]
-        return np.choose(folds, [expected(model, faces) for model in self._models])
-
-
-def expected_if_left_out(faces: list[MeasuredFace]) -> Array:
-    subjects = {face.row["subject"] for face in faces}
-    others = [face for face in training_faces() if face.row["subject"] not in subjects]
-    return expected(fit_unified(others), faces)
-
-
 def unified() -> Iterator[Contest]:
-    fold_models = FoldModels()
     for name, target in RATIO_TARGETS.items():
+        faces = measured_faces(name, "test")
+        pairs = published_pairs(name, faces)
+        quality = expected(shipped_scalar(), faces)
         rule = ThresholdRule(THRESHOLDS[name])
-        test = measured_faces(name, "test")
-        test_pairs = published_pairs(name, test)
-        shipped = expected(shipped_scalar(), test)
-        yield against_peers(f"{name}, shipped", test, shipped, test_pairs, rule, target)
-
-        both = both_splits(name)
-        pairs = published_pairs(name, both)
-        yield against_peers(f"{name}, folds", both, fold_models.expected(both), pairs, rule, target)
-        yield against_peers(f"{name}, left out", both, expected_if_left_out(both), pairs, rule)
-
-        dlib_pairs = scored_by_dlib(name, test, test_pairs)
-        yield against_peers(f"{name}, shipped, dlib", test, shipped, dlib_pairs, ThresholdRule())
+        yield against_peers(f"{name}, MobileFaceNet", faces, quality, pairs, rule, target)
+        others = {
+            "dlib": scored_by_dlib(name, faces, pairs),
+            "our matcher": scored_by_own_matcher(faces, pairs),
+        }
+        for matcher, scored in others.items():
+            yield against_peers(f"{name}, {matcher}", faces, quality, scored, ThresholdRule(), 1.0)
 
 
-def samples_of(name: str) -> Samples:
+def samples_of(name: str, with_unified: bool) -> Samples:
     faces = both_splits(name)
     natives = native_columns(faces)
-    measured = [element for element in MEASURED if not np.isnan(natives[element]).all()]
+    if with_unified:
+        natives[UNIFIED.name] = expected(shipped_scalar(), faces)
+    measured = [element for element, values in natives.items() if not np.isnan(values).all()]
     terms = tuple(term_for(element, ELEMENTS[element].best) for element in measured)
     return Samples(
         terms=terms,
@@ -177,26 +160,66 @@ def samples_of(name: str) -> Samples:
     )
 
 
+def accuracy(
+    title: str, predicted: Array, scores: Array, people: Array, target: float | None = None
+) -> Figure:
+    return estimate(
+        f"R's Spearman, {title}", spearman, predicted, scores, people=people, at_least=target
+    )
+
+
+def coverage(title: str, covered: Array, people: Array) -> Figure:
+    title = f"R's 90% intervals cover, {title}"
+    return estimate(title, np.mean, covered, people=people, at_least=0.87, at_most=0.93)
+
+
+def trained_predictors(name: str) -> Iterator[Figure]:
+    samples = samples_of(name, with_unified=False)
+    scores = samples.pairs.scores
+    people = samples.subjects[samples.pairs.probe]
+    plain = fit_predictor(samples, matcher="")
+    yield accuracy(f"{name} by folds", plain.predicted, scores, people, SPEARMAN_TARGETS[name])
+    yield coverage(f"{name} by folds", plain.covered, people)
+
+    is_test = samples.pairs.probe >= len(measured_faces(name, "fit"))
+    unified = fit_predictor(samples_of(name, with_unified=True), matcher="")
+    for label, training in (("without", plain), ("with", unified)):
+        title = f"{name}'s test people, {label} the unified score"
+        yield accuracy(title, training.predicted[is_test], scores[is_test], people[is_test])
+
+
+def shipped(name: str) -> Iterator[Figure]:
+    model = shipped_predictor()
+    faces = measured_faces(name, "test")
+    pairs = scored_by_own_matcher(faces, published_pairs(name, faces))
+    people = subjects_of(faces)[pairs.probe]
+    matrix = value_matrix(model.terms, native_columns(faces))
+    columns = model.predict(matrix, pairs.reference, pairs.probe)
+    predicted = np.nan_to_num(columns["predicted_score"])
+    yield accuracy(f"{name}, shipped", predicted, pairs.scores, people)
+    covered = (columns["predicted_low"] <= pairs.scores) & (
+        pairs.scores <= columns["predicted_high"]
+    )
+    yield coverage(f"{name}, shipped", covered, people)
+
+
 def predictor() -> Iterator[Figure]:
-    for name, target in SPEARMAN_TARGETS.items():
-        samples = samples_of(name)
-        training = fit_predictor(samples, matcher="")
-        people = samples.subjects[samples.pairs.probe]
+    for name in SPEARMAN_TARGETS:
+        yield from trained_predictors(name)
+        yield from shipped(name)
+
+
+def scalars_of(faces: Sequence[MeasuredFace]) -> Array:
+    return shipped_scalar().scalar(expected(shipped_scalar(), list(faces)))
+
+
+def mirroring() -> Iterator[Figure]:
+    for name, every in {"lfw": 3, "london": 1, "fairface": 2, "muct": 1}.items():
+        pairs = with_originals(measured_faces(name, "test", mirrored, every))
+        originals, mirrors = zip(*pairs, strict=True)
+        moved = abs(scalars_of(originals).round() - scalars_of(mirrors).round())
         yield estimate(
-            f"R's Spearman by folds, {name}",
-            spearman,
-            training.predicted,
-            samples.pairs.scores,
-            people=people,
-            at_least=target,
-        )
-        yield estimate(
-            f"R's 90% intervals cover, {name}",
-            np.mean,
-            training.covered,
-            people=people,
-            at_least=0.87,
-            at_most=0.93,
+            f"Points that mirroring moves Q, {name}", np.mean, moved, at_most=2.5, digits=2
         )
 
 
@@ -214,11 +237,10 @@ def range_and_fairness() -> Iterator[Figure]:
     kinds = {
         "studio portraits": [face for face in studio if face.row["view"] == "front"],
         "news photos": measured_faces("lfw", "test"),
-        "damaged news photos": measured_faces("lfw", "test", damaged_every=6),
+        "damaged news photos": measured_faces("lfw", "test", damaged, every=3),
     }
     for name, faces in kinds.items():
-        scalars = model.scalar(expected(model, faces))
-        yield estimate(f"Median Q of {name}", np.median, scalars, digits=0)
+        yield estimate(f"Median Q of {name}", np.median, scalars_of(faces), digits=0)
 
 
 def run() -> str:
@@ -226,5 +248,5 @@ def run() -> str:
     ratios = [contest.ratio for contest in contests]
     names = [f"{name}, {how}" for how in ("lower, 20%", "probe, 5%") for name in ALGORITHMS]
     areas = table(["Normalised pAUC", "Errors", *names], [contest.line for contest in contests])
-    figures = figure_table([*ratios, *predictor(), *range_and_fairness()])
+    figures = figure_table([*ratios, *predictor(), *mirroring(), *range_and_fairness()])
     return f"{figures}\n\n{areas}"

@@ -32,12 +32,12 @@ from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
 from qualitylib.matching import texture
 from qualitylib.matching.decision import compare_faces
+from qualitylib.matching.own_matcher import OwnMatcher
 from qualitylib.matching.second_stage import Skin, second_stage, skin_of
-from training.datasets import Row, mobilefacenet, parallel, rows
+from training.datasets import Row, parallel, rows
 from training.texture_limits import files_by_person
 
-# Gives the matcher of the whole section. It is called for every pair, so it must cache.
-MATCHER: Callable[[], Matcher] = mobilefacenet
+MATCHER: Callable[[], Matcher] = OwnMatcher
 
 # Applied to the probe alone, but for those that say both.
 CONDITIONS: dict[str, Callable[[Array], Array]] = {

@@ -86,6 +86,17 @@ def test_templates_meet_fresh_images(facequal, shared):
     assert float(scores["portraits/hopper.jpg"]) < 0.2
 
 
+def test_templates_know_their_own_images_after_realignment(facequal, shared):
+    shutil.copytree("portraits", "moved")
+    matcher = shared / "models" / "mobilefacenet.onnx"
+    facequal("match", "moved", "--against", "templates.npz", "--matcher", matcher, "-o", "new.csv")
+    same = [row for row in stored("new.csv") if row["same_image"] == "1"]
+    names = [(Path(row["reference"]).name, Path(row["probe"]).name) for row in same]
+    assert sorted(names) == [
+        (name, name) for name in ("collins.jpg", "hopper.jpg", "two_faces.jpg")
+    ]
+
+
 @pytest.mark.parametrize(("name", "repeats"), [("scores.csv", 1), ("matrix.npz", 2)])
 def test_comparisons_are_evaluated(facequal, name, repeats):
     people = pl.DataFrame({"path": PATHS, "subject": ["c", "h", "nobody", "c"]})

@@ -1,8 +1,9 @@
-"""Fit the shipped unified score Q and the shipped predictor R, both for MobileFaceNet."""
+"""Fit the shipped unified score Q to MobileFaceNet's mate scores."""
 
 import csv
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from sklearn.linear_model import Ridge
@@ -14,18 +15,15 @@ from qualitylib.evaluation.comparisons import Comparisons, joined
 from qualitylib.evaluation.statistics import codes
 from qualitylib.models import FOLDER
 from qualitylib.predictor.features import term_for, value_matrix
-from qualitylib.predictor.pair import Predictor
-from qualitylib.predictor.samples import Samples
 from qualitylib.predictor.scalar import ScalarModel
 from qualitylib.predictor.scalar_training import fit_penalties, image_targets
-from qualitylib.predictor.training import fit_predictor
-from training.datasets import SHARED, mobilefacenet
+from training.copies import damaged
+from training.datasets import SHARED
 from training.identities import (
     MeasuredFace,
     mated_pairs,
     measured_faces,
     native_columns,
-    subjects_of,
 )
 
 # Nothing that follows skin tone, and no framing, which only tells one set from another.
@@ -46,7 +44,18 @@ DAMAGED_EVERY = 3
 DAMAGED_WEIGHT = 0.3
 HEAD_RIDGE = 400
 PARITY_WEIGHT = 1.0
+# Not fitted, because the network has seen the people who have mate scores. Alone it is the better
+# of the two, and the steadier.
+UTILITY_SHARE = 0.6
 MATCHER = "MobileFaceNet"
+
+
+class Equations(NamedTuple):
+    """Rows of the head's regression: what it should make of some features, and how firmly."""
+
+    features: Array
+    targets: Array
+    weights: Array
 
 
 def published_pairs(name: str, faces: list[MeasuredFace]) -> Comparisons:
@@ -72,7 +81,7 @@ def training_faces(names: Iterable[str] = SET_WEIGHTS) -> list[MeasuredFace]:
     faces = []
     for name in names:
         faces += measured_faces(name, "fit")
-        faces += measured_faces(name, "fit", DAMAGED_EVERY)
+        faces += measured_faces(name, "fit", damaged, DAMAGED_EVERY)
     return faces
 
 
@@ -92,7 +101,13 @@ def all_pairs(faces: list[MeasuredFace]) -> Comparisons:
 
 def expected(model: ScalarModel, faces: list[MeasuredFace]) -> Array:
     """Each face's native unified score."""
-    return model.expected(value_matrix(model.terms, native_columns(faces)), features_of(faces))
+    matrix = value_matrix(model.terms, native_columns(faces))
+    return model.expected(matrix, features_of(faces), utilities_of(faces))
+
+
+def utilities_of(faces: list[MeasuredFace]) -> Array:
+    """Each face's estimate by the utility network."""
+    return np.array([face.utility for face in faces])
 
 
 def features_of(faces: list[MeasuredFace]) -> Array:
@@ -107,40 +122,52 @@ def weight_of(face: MeasuredFace) -> float:
 
 
 def fit_unified(faces: list[MeasuredFace]) -> ScalarModel:
-    """Penalties first, so that they explain what they can; then a head for the rest."""
+    """Penalties on the elements, a head for what they leave, and a blend with the utility."""
     targets = image_targets(all_pairs(faces))
     paired = [faces[image] for image in targets.images]
     weights = targets.weights * [weight_of(face) for face in paired]
     matrix = value_matrix(TERMS, native_columns(paired))
     model = fit_penalties(TERMS, matrix, targets.scores, weights)
-    unexplained = targets.scores - expected(model, paired)
-    return with_head(model, features_of(paired), unexplained, weights)
+    unexplained = Equations(features_of(paired), targets.scores - expected(model, paired), weights)
+    gaps = group_gaps(blended(model))
+    # The head moves only the part of the blend that is not the utility's.
+    gaps = gaps._replace(targets=gaps.targets / (1 - UTILITY_SHARE))
+    return blended(with_head(model, unexplained, gaps))
 
 
-def with_head(
-    model: ScalarModel, features: Array, unexplained: Array, weights: Array
-) -> ScalarModel:
-    """The model with a ridge regression from the features to what its penalties leave."""
-    mean = features.mean(axis=0)
-    spread = features.std(axis=0) + 0.05
-
-    # The matcher likes some groups better. Extra rows ask the head to level their means.
-    diverse = measured_faces("fairface", "fit")
-    races = codes([face.row["race"] for face in diverse])
-    diverse_scores = expected(model, diverse)
-    diverse_features = features_of(diverse)
-    offsets = []
-    gaps = []
-    for race in np.unique(races):
-        offset = diverse_features[races == race].mean(axis=0) - diverse_features.mean(axis=0)
-        offsets.append(offset / spread)
-        gaps.append(diverse_scores.mean() - diverse_scores[races == race].mean())
-
-    head = Ridge(HEAD_RIDGE, fit_intercept=False).fit(
-        np.vstack([(features - mean) / spread, offsets]),
-        np.concatenate([unexplained, gaps]),
-        np.concatenate([weights, PARITY_WEIGHT * np.bincount(races)]),
+def blended(model: ScalarModel) -> ScalarModel:
+    """The weighted mean of the model and the utility network."""
+    rest = 1 - UTILITY_SHARE
+    return replace(
+        model,
+        penalties=rest * model.penalties,
+        best_case=rest * model.best_case,
+        head=rest * model.head,
+        utility=UTILITY_SHARE,
     )
+
+
+def group_gaps(model: ScalarModel) -> Equations:
+    """The matcher likes some groups better. These ask the head to level their means."""
+    faces = measured_faces("fairface", "fit")
+    races = codes([face.row["race"] for face in faces])
+    scores = expected(model, faces)
+    features = features_of(faces)
+    groups = [races == race for race in np.unique(races)]
+    return Equations(
+        features=np.array([features[own].mean(axis=0) - features.mean(axis=0) for own in groups]),
+        targets=np.array([scores.mean() - scores[own].mean() for own in groups]),
+        weights=PARITY_WEIGHT * np.bincount(races),
+    )
+
+
+def with_head(model: ScalarModel, unexplained: Equations, gaps: Equations) -> ScalarModel:
+    """The model with a ridge regression from the features to what its penalties leave."""
+    mean = unexplained.features.mean(axis=0)
+    spread = unexplained.features.std(axis=0) + 0.05
+    centred = unexplained._replace(features=unexplained.features - mean)
+    features, targets, weights = map(np.concatenate, zip(centred, gaps, strict=True))
+    head = Ridge(HEAD_RIDGE, fit_intercept=False).fit(features / spread, targets, weights)
     slopes = head.coef_ / spread
     return replace(model, head=slopes, best_case=model.best_case - float(slopes @ mean))
 
@@ -160,23 +187,8 @@ def make_unified() -> ScalarModel:
     return replace(model.scaled_to(mix), version=VERSION, matcher=MATCHER)
 
 
-def make_predictor() -> Predictor:
-    """R, from the sets whose pairs span occasions."""
-    faces = training_faces(SETS_WITH_SCORES)
-    samples = Samples(
-        terms=TERMS,
-        matrix=value_matrix(TERMS, native_columns(faces)),
-        pairs=all_pairs(faces),
-        subjects=subjects_of(faces),
-        threshold=mobilefacenet().threshold.value,
-        version=VERSION,
-    )
-    return fit_predictor(samples, MATCHER).model
-
-
 def main() -> None:
     make_unified().save(FOLDER / "unified.json")
-    make_predictor().save(FOLDER / "predictor.json")
 
 
 if __name__ == "__main__":

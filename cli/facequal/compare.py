@@ -39,12 +39,16 @@ def compare(
 
 
 def _show_decision(result: "Comparison") -> None:
+    from qualitylib.matching.own_matcher import is_own
+
     print(f"Score: {result.score:.4f}")
     if result.threshold is None:
         print("No decision: no threshold is known for this matcher. Give one with --threshold.")
     else:
         basis = f"threshold {result.threshold:g}, {result.threshold_source}"
         print(f"Decision: {result.decision} ({basis})")
+    if is_own(result.matcher):
+        print("This is a small matcher, for studies and duplicates, not for border control.")
     if result.texture_score is not None:
         print(f"Skin texture: {result.texture_score:.2f} (unrelated skin gives about 3.8)")
     if result.reason:

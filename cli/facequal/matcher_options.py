@@ -27,7 +27,8 @@ class MatcherChoice:
         str | None,
         Option(
             metavar="M",
-            help="sface (fetched on first use), dlib or FILE.onnx. "
+            help="qualitylib (our own, a small one), sface (fetched on first use), dlib or "
+            "FILE.onnx. "
             f"[default: that of saved templates, or {DEFAULT_MATCHER}]",
         ),
     ] = None

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from qualitylib.elements.declaration import Element
     from qualitylib.predictor.pair import Prediction, Predictor
 
-_SHOWN_COSTS = 6
-
 
 def predict(
     files: Annotated[
@@ -29,7 +27,7 @@ def predict(
     ] = None,
     output: options.Output = None,
     model: Annotated[
-        Path | None, Option(help="From `facequal train`. [default: fitted to MobileFaceNet]")
+        Path | None, Option(help="From `facequal train`. [default: for our own matcher]")
     ] = None,
     threshold: Annotated[
         float | None,
@@ -97,9 +95,15 @@ def _print_costs(
 ) -> None:
     by_name = {element.name: element for element in elements}
     rows = []
-    for name, effect in list(prediction.costs.items())[:_SHOWN_COSTS]:
-        element = by_name[name.removesuffix(".scalar")]
-        natives = [result[element.name].native for result in results]
-        cells = ["–" if native is None else element.format(native) for native in natives]
+    for name, effect in prediction.effects.items():
+        cells = [_shown(by_name.get(name), result) for result in results]
         rows.append([name, *cells, f"{effect:+.3f}"])
-    show_table(["What costs most", "A", "B", "Effect"], rows, right=(1, 2, 3))
+    if rows:
+        show_table(["What holds it down", "A", "B", "Effect"], rows, right=(1, 2, 3))
+    else:
+        print("No defect of either photo holds it down.")
+
+
+def _shown(element: "Element | None", result: "Assessment") -> str:
+    native = None if element is None else result[element.name].native
+    return "–" if element is None or native is None else element.format(native)

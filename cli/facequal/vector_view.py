@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from facequal.terminal import safe, show_table
+from qualitylib.assessment.defects import UNEXPLAINED
 from qualitylib.assessment.results import Assessment, Limiting
 from qualitylib.core.enums import Status
 from qualitylib.core.text import printable
@@ -51,5 +52,11 @@ def _lines(result: Assessment) -> Iterator[list[str]]:
 
 def held_down(limiting: Iterable[Limiting]) -> str:
     """A sentence on what costs the unified score most."""
-    named = ", ".join(f"{name} ({points} points)" for name, points in limiting)
-    return f"Held down by {named}." if named else "No element holds it down much."
+    points = dict(limiting)
+    unexplained = points.pop(UNEXPLAINED, None)
+    named = ", ".join(f"{name} ({gain} points)" for name, gain in points.items())
+    if unexplained is None:
+        return f"Held down by {named}." if named else "No defect holds it down."
+    if named:
+        return f"Held down by {named}, and by {unexplained} points that no element explains."
+    return f"No element explains the {unexplained} points that it lacks of a good photo."

@@ -9,7 +9,7 @@ from typing import Any, TypeAlias, TypeVar, get_args
 import numpy as np
 
 from qualitylib.assessment.results import Assessment, ElementInfo, Limiting
-from qualitylib.assessment.unified import elements_read_by, unified_score
+from qualitylib.assessment.unified import UnifiedModels, unified_score
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import NO_FACE_REASON, ImageError, InputError, NoFaceError
 from qualitylib.core.geometry import LANDMARK_NAMES, Point
@@ -26,7 +26,7 @@ from qualitylib.face.finding import (
     find_faces,
 )
 from qualitylib.images.sources import ImageSource, open_picture
-from qualitylib.predictor.scalar import ScalarModel, shipped_scalar
+from qualitylib.predictor.scalar import ScalarModel
 from qualitylib.predictor.storage import check_fit
 
 Result = TypeVar("Result")
@@ -118,7 +118,7 @@ class Assessor:
         """The chosen elements, with those that the unified score reads in its place."""
         names = [name for name in self._names if name != UNIFIED.name]
         if UNIFIED.name in self._names:
-            names += elements_read_by(self.model or shipped_scalar())
+            names += UnifiedModels.of(self.model).elements
         return tuple(self._known[name] for name in dict.fromkeys(names))
 
     @property
@@ -195,7 +195,7 @@ class Assessor:
             vector[element.name] = element.measurement(face)
         limiting: tuple[Limiting, ...] = ()
         if UNIFIED.name in self._names:
-            unified = unified_score(self.model or shipped_scalar(), vector, face)
+            unified = unified_score(UnifiedModels.of(self.model), vector, face, self._known)
             vector[UNIFIED.name] = unified.measurement
             limiting = unified.limiting
         return Assessment(

@@ -1,17 +1,22 @@
 """What two images would score if they showed one person."""
 
 from collections.abc import Iterable
+from types import MappingProxyType
 
 import numpy as np
 
 from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.mending import Pair
 from qualitylib.assessment.results import Assessment
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import ImageError
 from qualitylib.elements.declaration import Element
+from qualitylib.elements.registry import available_elements
 from qualitylib.images.sources import ImageSource
 from qualitylib.predictor.pair import Prediction, Predictor, shipped_predictor
+
+_LEAST = 0.06  # of the interval's width; a smaller effect is not worth naming
 
 
 def predict_score(
@@ -34,12 +39,12 @@ def predict_score(
     Args:
         first: An image as `assess` takes it, or its assessment.
         second: The other one.
-        model: From `train_predictor` or `Predictor.load`. By default ours, for MobileFaceNet.
+        model: From `train_predictor` or `Predictor.load`. By default, that for our own matcher.
         threshold: For the chance of a non-match. By default, the model's.
         extra_elements: Your own elements that the model reads, to measure on an image.
 
     Returns:
-        The score with its interval, the chance of a non-match, and each element's effect.
+        The score with its interval, the chance of a non-match, and each defect's effect.
 
     Raises:
         ImageError: An image cannot be read, or has no face.
@@ -47,13 +52,31 @@ def predict_score(
     """
     model = model or shipped_predictor()
     assessor = Assessor(extra_elements=extra_elements)
-    rows = []
+    photos = []
     for place, given in (("first", first), ("second", second)):
-        result = given if isinstance(given, Assessment) else assessor.assess(given)
-        if result.status is not Status.OK:
-            raise ImageError(f"the {place} image cannot be assessed: {result.reason}")
-        rows.append(model.matrix(_columns_of(result), result.version, assessor.extra_elements))
-    return model.explain(rows[0], rows[1], threshold)
+        photo = given if isinstance(given, Assessment) else assessor.assess(given)
+        if photo.status is not Status.OK:
+            raise ImageError(f"the {place} image cannot be assessed: {photo.reason}")
+        photos.append(photo)
+    extras = assessor.extra_elements
+    matrix = np.vstack([model.matrix(_columns_of(each), each.version, extras) for each in photos])
+
+    columns = model.predict(matrix, np.array([0]), np.array([1]), threshold)
+    low = float(columns["predicted_low"][0])
+    high = float(columns["predicted_high"][0])
+    gains = Pair(model, photos, matrix, available_elements(extras)).gains(_LEAST * (high - low))
+    effects = {name: -model.direction.sign * gain for name, gain in gains.items()}
+    return Prediction(
+        predicted_score=float(columns["predicted_score"][0]),
+        low=low,
+        high=high,
+        threshold=model.threshold if threshold is None else threshold,
+        chance_below=float(columns["chance_below"][0]),
+        typical=model.typical,
+        effects=MappingProxyType(effects),
+        matcher=model.matcher,
+        direction=model.direction,
+    )
 
 
 def _columns_of(result: Assessment) -> dict[str, Array]:

@@ -27,7 +27,12 @@ class ElementInfo(NamedTuple):
 
 
 class Limiting(NamedTuple):
-    """An element that holds the unified score down, and the points of its scalar that it costs."""
+    """A defect that holds the unified score down.
+
+    Attributes:
+        element: The element that shows it best, or `unexplained` for what none accounts for.
+        points: Of the unified scalar, that mending it would gain.
+    """
 
     element: str
     points: int
@@ -44,7 +49,8 @@ class Assessment(Mapping[str, Measurement]):
         index: This face's place in `boxes`. The main face has 0.
         boxes: Every face in the picture.
         version: Of the estimators.
-        limiting: What holds the unified score down, the costliest first.
+        limiting: The defects that hold the unified score down, the costliest first, and then
+            what is `unexplained`. A good photo has none.
         landmarks: The main points by name if they were asked for; None where one was not found.
         path: The image's name, if it has one.
         subject: Whose photo it is, if a manifest or a folder says so.

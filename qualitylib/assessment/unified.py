@@ -1,4 +1,4 @@
-"""The unified score, from the finished vector."""
+"""The unified score and what holds it down, from the finished vector."""
 
 import math
 from collections.abc import Mapping
@@ -6,29 +6,52 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qualitylib.assessment.defects import UNEXPLAINED, defects, most_telling
 from qualitylib.assessment.results import Limiting
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.declaration import Measurement, rounded_scalar
+from qualitylib.elements.declaration import Element, Measurement, rounded_scalar
 from qualitylib.elements.unified import UNIFIED
 from qualitylib.face.analysis import Face
-from qualitylib.predictor.scalar import ScalarModel
+from qualitylib.face.utility import estimate_utility
+from qualitylib.predictor.scalar import ScalarModel, shipped_losses, shipped_scalar
 
-_LEAST_POINTS = 2
+_LEAST_POINTS = 5  # fewer are within the scalar's own noise
 _MOST_NAMED = 4
+_MENDED_SCALAR = 90  # about that of a studio portrait; mending promises no more
+_GOOD_SCALAR = 50  # what a mended photo would still lack of this is unexplained
 
 
 @dataclass(frozen=True)
 class UnifiedScore:
-    """The measurement, and the elements that hold it down."""
+    """The measurement, and the defects that hold it down."""
 
     measurement: Measurement
     limiting: tuple[Limiting, ...] = ()
 
 
-def elements_read_by(model: ScalarModel) -> list[str]:
-    """The elements that must be measured before the model can score."""
-    return [term.name.removesuffix(".scalar") for term in model.terms]
+@dataclass(frozen=True)
+class UnifiedModels:
+    """How the unified score is computed and explained.
+
+    Attributes:
+        score: Gives the score.
+        losses: Its penalties are what each element's defect takes from that score. A model that
+            is only penalties explains itself; ours also asks two networks, so it needs another.
+    """
+
+    score: ScalarModel
+    losses: ScalarModel
+
+    @classmethod
+    def of(cls, own: ScalarModel | None) -> "UnifiedModels":
+        """For a user's own model, or else ours."""
+        return cls(shipped_scalar(), shipped_losses()) if own is None else cls(own, own)
+
+    @property
+    def elements(self) -> list[str]:
+        """Those that must be measured first."""
+        return [term.element for term in (*self.score.terms, *self.losses.terms)]
 
 
 def head_features(face: Face) -> Array:
@@ -38,37 +61,73 @@ def head_features(face: Face) -> Array:
 
 
 def unified_score(
-    model: ScalarModel, vector: Mapping[str, Measurement], face: Face
+    models: UnifiedModels,
+    vector: Mapping[str, Measurement],
+    face: Face,
+    known: Mapping[str, Element],
 ) -> UnifiedScore:
-    """Score a face from its `vector`, which holds the `elements_read_by` the model."""
+    """Score a face from its `vector`, which holds the models' `elements` among the `known`."""
     try:
-        values = [_value(term.name, vector) for term in model.terms]
-        features = head_features(face) if len(model.head) else None
-        if not face.has_mesh:
-            raise UnmeasurableError("the face's landmarks cannot be found")
+        expected = round(_expected(models.score, vector, face), 6)
+        limiting = limiting_defects(models, vector, expected, known)
     except UnmeasurableError as error:
         return UnifiedScore(Measurement(UNIFIED.name, None, reason=str(error)))
-    costs = model.costs(np.array([values]))[0]
-    expected = round(float(model.total(costs, features)), 6)
-    scalar = rounded_scalar(float(model.scalar(expected)))
-    measurement = Measurement(UNIFIED.name, expected, scalar)
-    return UnifiedScore(measurement, _limiting(model, costs, expected))
+    scalar = rounded_scalar(float(models.score.scalar(expected)))
+    return UnifiedScore(Measurement(UNIFIED.name, expected, scalar), limiting)
 
 
-def _value(term: str, vector: Mapping[str, Measurement]) -> float:
-    measurement = vector[term.removesuffix(".scalar")]
-    # The model reads a missing value as a hidden part of the face, which a fault is not.
-    if measurement.failed:
-        raise UnmeasurableError(f"it needs {measurement.name}, and {measurement.reason}")
-    value = measurement.native if term == measurement.name else measurement.scalar
-    return math.nan if value is None else value
+def _expected(model: ScalarModel, vector: Mapping[str, Measurement], face: Face) -> float:
+    # Only the utility network can judge a face of which next to nothing is measured.
+    if not face.has_mesh and not model.utility:
+        raise UnmeasurableError("the face's landmarks cannot be found")
+    features = head_features(face) if len(model.head) else None
+    utility = estimate_utility(face) if model.utility else 0.0
+    return float(model.expected(_values(model, vector), features, utility)[0])
 
 
-def _limiting(model: ScalarModel, costs: Array, expected: float) -> tuple[Limiting, ...]:
-    gains = np.rint(model.scalar(expected + costs) - model.scalar(expected))
-    costliest = np.argsort(-costs)[:_MOST_NAMED]
-    return tuple(
-        Limiting(model.terms[place].name, int(gains[place]))
-        for place in costliest
-        if gains[place] >= _LEAST_POINTS
-    )
+def _values(model: ScalarModel, vector: Mapping[str, Measurement]) -> Array:
+    values = []
+    for term in model.terms:
+        measurement = vector[term.element]
+        # The model reads a missing value as a hidden part of the face, which a fault is not.
+        if measurement.failed:
+            raise UnmeasurableError(f"it needs {measurement.name}, and {measurement.reason}")
+        value = measurement.native if term.name == term.element else measurement.scalar
+        values.append(math.nan if value is None else value)
+    return np.array([values])
+
+
+def limiting_defects(
+    models: UnifiedModels,
+    vector: Mapping[str, Measurement],
+    expected: float,
+    known: Mapping[str, Element],
+) -> tuple[Limiting, ...]:
+    """The defects that hold down a native score, the costliest first, then what is unexplained.
+
+    The points that mending them all would gain are shared out by what each takes from the score.
+    """
+    losses = _losses(models.losses, vector, known)
+    total = sum(losses.values())
+    now = float(models.score.scalar(expected))
+    mended = max(now, min(float(models.score.scalar(expected + total)), _MENDED_SCALAR))
+    costliest = sorted(losses, key=lambda name: -losses[name])[:_MOST_NAMED]
+    named = [Limiting(name, round((mended - now) * losses[name] / total)) for name in costliest]
+    named.append(Limiting(UNEXPLAINED, round(_GOOD_SCALAR - mended)))
+    return tuple(each for each in named if each.points >= _LEAST_POINTS)
+
+
+def _losses(
+    model: ScalarModel, vector: Mapping[str, Measurement], known: Mapping[str, Element]
+) -> dict[str, float]:
+    """Each defect's loss of mate score, under the name of its most telling element."""
+    costs = model.costs(_values(model, vector))[0]
+    by_element = dict.fromkeys(vector, 0.0)
+    for term, cost in zip(model.terms, costs.tolist(), strict=True):
+        by_element[term.element] += cost
+    losses = {}
+    for measurements in defects(vector, known).values():
+        loss = sum(by_element[measurement.name] for measurement in measurements)
+        if loss > 0:
+            losses[most_telling(measurements, by_element.__getitem__)] = loss
+    return losses

@@ -1,4 +1,4 @@
-"""The one number that predicts false non-matches. A model computes it from the other elements."""
+"""The one number that predicts false non-matches. A model computes it from the others."""
 
 from qualitylib.elements.declaration import HIGHER, Element
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import PureWindowsPath
 
 import numpy as np
 
@@ -13,6 +14,8 @@ from qualitylib.matching.templates import Templates, common_length
 
 # How far one image's template can differ between machines, as a share of its length.
 _ROUNDING = 0.005
+# And between releases, whose landmarks differ. Near frames of a video can be closer than this.
+_REALIGNMENT = 0.25
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +39,7 @@ def image_numbers(
     """Number the images of two sets, which may be one.
 
     Images are known by their pixels. Templates stored without digests are known by their
-    vectors, and files that failed without a digest by their paths.
+    vectors and file names, and files that failed without a digest by their paths.
 
     Args:
         queries: One set.
@@ -56,20 +59,35 @@ def image_numbers(
         numbers = codes(np.where(digests == "", unlike_digests, digests))
     else:
         vectors = np.vstack([np.broadcast_to(side.vectors, (len(side), length)) for side in sides])
-        numbers = _numbers_by_vector(vectors, paths)
+        numbers = _numbers_by_vector(vectors, paths, len(queries))
     return ImageNumbers(numbers[: len(queries)], numbers[-len(targets) :])
 
 
-def _numbers_by_vector(vectors: Array, paths: Array) -> Array:
-    from scipy.spatial import KDTree
-
+def _numbers_by_vector(vectors: Array, paths: Array, query_count: int) -> Array:
     enrolled = np.flatnonzero(np.isfinite(vectors).all(axis=1))
     links = np.empty((0, 2), int)
     if len(enrolled):
-        radius = _ROUNDING * np.median(np.linalg.norm(vectors[enrolled], axis=1))
-        close_pairs = KDTree(vectors[enrolled]).query_pairs(radius, output_type="ndarray")
-        links = enrolled[close_pairs]
+        is_query = enrolled < query_count
+        links = enrolled[_same_image_links(vectors[enrolled], paths[enrolled], is_query)]
     groups = connected_groups(len(vectors), links[:, 0], links[:, 1])
     numbers = len(vectors) + codes(paths)  # beyond every group's number
     numbers[enrolled] = groups[enrolled]
     return codes(numbers)
+
+
+def _same_image_links(vectors: Array, paths: Array, is_query: Array) -> Array:
+    """Pairs of rows with equal vectors, or a query and a target of one name and close vectors."""
+    from scipy.spatial import KDTree
+
+    scaled = vectors / np.median(np.linalg.norm(vectors, axis=1))
+    equal = KDTree(scaled).query_pairs(_ROUNDING, output_type="ndarray")
+
+    # As a further coordinate, the name's number keeps files of other names out of reach.
+    names = codes([PureWindowsPath(path).name for path in paths.tolist()])
+    named = np.column_stack([names, scaled])
+    queries = np.flatnonzero(is_query)
+    targets = np.flatnonzero(~is_query)
+    close = KDTree(named[queries]).sparse_distance_matrix(
+        KDTree(named[targets]), _REALIGNMENT, output_type="ndarray"
+    )
+    return np.vstack([equal, np.column_stack([queries[close["i"]], targets[close["j"]]])])

@@ -13,7 +13,7 @@ from qualitylib.models.runtime import run_onnx
 # The number changes with the weights, since templates of other weights cannot be compared.
 NAME = "qualitylib 1"
 # From `python -m training.threshold`.
-THRESHOLD = Threshold(0.5, "where the FMR within FairFace's worst group is 0.001")
+THRESHOLD = Threshold(0.526, "an FMR of 0.001 among the adults of FairFace's worst group")
 
 
 @dataclass(frozen=True)

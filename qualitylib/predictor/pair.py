@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -34,7 +33,9 @@ class Prediction:
         threshold: The score that a match must reach.
         chance_below: The chance of a non-match at that threshold.
         typical: The score of a typical pair.
-        effects: How far each element moves the score from `typical`, the costliest first.
+        effects: How far each defect of the two photos moves the score, the costliest first, under
+            the name of the element that shows it best. Then, as `unexplained`, how far the mended
+            pair would still be from `typical`. Two good photos have none.
         matcher: The name of the matcher that the model was fitted to.
         direction: Whether its scores are similarities or distances.
     """
@@ -48,12 +49,6 @@ class Prediction:
     effects: Mapping[str, float]
     matcher: str
     direction: Direction = Direction.SIMILARITY
-
-    @property
-    def costs(self) -> dict[str, float]:
-        """Those of the `effects` that make a match less likely, the costliest first."""
-        sign = self.direction.sign
-        return {name: effect for name, effect in self.effects.items() if sign * effect < 0}
 
     def to_dict(self) -> dict[str, Any]:
         """The prediction, ready for JSON."""
@@ -135,7 +130,7 @@ class Predictor:
         if np.isnan(threshold):
             raise InputError("the threshold is not a number")
         sign = self.direction.sign
-        similarity = self._similarities(matrix, first, second)
+        similarity = self.similarities(matrix, first, second)
         low, high = np.sort(sign * np.array(self.residuals.interval(similarity)), axis=0)
         return {
             "predicted_score": sign * similarity,
@@ -144,7 +139,8 @@ class Predictor:
             "chance_below": self.residuals.chance_below(similarity, sign * threshold),
         }
 
-    def _similarities(self, matrix: Array, first: Array, second: Array) -> Array:
+    def similarities(self, matrix: Array, first: Array, second: Array) -> Array:
+        """Only the predicted scores of `predict`, turned so that higher is more alike."""
         similarity = np.empty(len(first))
         for start in range(0, len(first), _PAIRS_A_BLOCK):
             block = slice(start, start + _PAIRS_A_BLOCK)
@@ -159,26 +155,12 @@ class Predictor:
         features = pair_features(self.terms, first, second)
         return by_term(self.terms, self._booster.predict(features, pred_contrib=True))
 
-    def explain(self, first: Array, second: Array, threshold: float | None = None) -> Prediction:
-        """One pair's prediction with each element's effect, from two matrices of one row each."""
-        columns = self.predict(np.vstack([first, second]), np.array([0]), np.array([1]), threshold)
-        score = float(columns["predicted_score"][0])
-        on_similarity = self.effects(first, second)[0]
-        effects = {
-            self.terms[place].name: self.direction.sign * float(on_similarity[place])
-            for place in on_similarity.argsort()
-        }
-        return Prediction(
-            predicted_score=score,
-            low=float(columns["predicted_low"][0]),
-            high=float(columns["predicted_high"][0]),
-            threshold=self.threshold if threshold is None else threshold,
-            chance_below=float(columns["chance_below"][0]),
-            typical=score - sum(effects.values()),
-            effects=MappingProxyType(effects),
-            matcher=self.matcher,
-            direction=self.direction,
-        )
+    @cached_property
+    def typical(self) -> float:
+        """The mean score of the pairs that it was fitted to."""
+        features = np.zeros((1, self._booster.num_feature()))
+        mean_similarity = self._booster.predict(features, pred_contrib=True)[0, -1]
+        return self.direction.sign * float(mean_similarity)
 
     def save(self, target: str | os.PathLike[str]) -> None:
         """Write the model as one JSON file."""
@@ -218,5 +200,5 @@ class Predictor:
 
 @cache
 def shipped_predictor() -> Predictor:
-    """Our own R, which is fitted to MobileFaceNet."""
+    """Our own R, which predicts our own matcher's scores."""
     return Predictor.load(FOLDER / "predictor.json")

@@ -36,6 +36,7 @@ class ScalarModel:
         version: Of the estimators behind its vectors; None for another tool's.
         matcher: The name of the matcher that it was fitted to.
         head: Weights of the appearance network's outputs, for what no element names; or empty.
+        utility: The weight of the utility network's estimate; 0 in a model that you train.
         digest: The start of its file's checksum, if it was loaded from one.
     """
 
@@ -47,6 +48,7 @@ class ScalarModel:
     version: str | None = None
     matcher: str = ""
     head: Array = field(default_factory=lambda: np.zeros(0), repr=False)
+    utility: float = 0.0
     digest: str = ""
 
     def costs(self, matrix: Array) -> Array:
@@ -61,13 +63,11 @@ class ScalarModel:
         if_missing = self.penalties[:, -1]
         return np.column_stack([between_knots, if_missing])
 
-    def expected(self, matrix: Array, features: Array | None = None) -> Array:
-        """Each image's expected similarity, from images × terms and the `head`'s features."""
-        return self.total(self.costs(matrix), features)
-
-    def total(self, costs: Array, features: Array | None) -> Array:
-        """As `expected`, from the `costs`."""
-        expected = self.best_case - costs.sum(axis=-1)
+    def expected(
+        self, matrix: Array, features: Array | None = None, utility: Array | float = 0.0
+    ) -> Array:
+        """Each image's expected similarity, from images × terms and what the networks say."""
+        expected = self.best_case - self.costs(matrix).sum(axis=-1) + self.utility * utility
         if features is not None and len(self.head):
             expected = expected + features @ self.head
         return np.asarray(expected)
@@ -86,6 +86,7 @@ class ScalarModel:
             "version": self.version,
             "matcher": self.matcher,
             "best_case": self.best_case,
+            "utility": self.utility,
             "elements": storage.stored_terms(self.terms),
         }
         for name in _STORED_ARRAYS:
@@ -109,6 +110,7 @@ class ScalarModel:
             version=stored["version"],
             matcher=stored["matcher"],
             head=np.array(stored["head"]),
+            utility=stored.get("utility", 0.0),
             digest=stored["sha256"][:_DIGEST_LENGTH],
         )
 
@@ -117,6 +119,12 @@ class ScalarModel:
 def shipped_scalar() -> ScalarModel:
     """Our own Q, which is fitted to MobileFaceNet."""
     return ScalarModel.load(FOLDER / "unified.json")
+
+
+@cache
+def shipped_losses() -> ScalarModel:
+    """Penalties that say what each defect takes from our own Q."""
+    return ScalarModel.load(FOLDER / "losses.json")
 
 
 def goodness_matrix(terms: Sequence[Term], matrix: Array) -> Array:

@@ -158,8 +158,14 @@ def fit_penalties(
     mean_ramps = np.average(ramps, axis=0, weights=weights)
     mean_target = float(np.average(targets, axis=0, weights=weights))
     ramps -= mean_ramps
-    steps = _non_negative_ridge(ramps, mean_target - targets, weights, ridge)
+    steps = non_negative_ridge(ramps, mean_target - targets, weights, ridge)
+    return model_from_steps(terms, knots, steps, mean_target + float(mean_ramps @ steps))
 
+
+def model_from_steps(
+    terms: Sequence[Term], knots: Array, steps: Array, best_case: float
+) -> ScalarModel:
+    """Q without a scale, from the weight of each of the `ramp_features`."""
     steps_by_term = steps.reshape(len(terms), -1)
     from_the_best = steps_by_term[:, -2::-1]
     at_knots = np.cumsum(from_the_best, axis=1)[:, ::-1]
@@ -171,7 +177,7 @@ def fit_penalties(
         terms=tuple(terms[place] for place in used.tolist()),
         knots=knots[used],
         penalties=penalties[used],
-        best_case=mean_target + float(mean_ramps @ steps),
+        best_case=best_case,
         scale=np.zeros(SCALE_STEPS),
     )
 
@@ -183,7 +189,7 @@ def _knots(values: Array) -> Array:
     return np.quantile(known, _KNOT_LEVELS)
 
 
-def _non_negative_ridge(features: Array, targets: Array, weights: Array, ridge: float) -> Array:
+def non_negative_ridge(features: Array, targets: Array, weights: Array, ridge: float) -> Array:
     """Solved on the Cholesky factor of the normal equations, which is small for any data."""
     from scipy.optimize import nnls
 

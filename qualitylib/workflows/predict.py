@@ -97,7 +97,7 @@ def predict_pairs(
     Args:
         pairs: A table with a reference and a probe column, or LFW's list of pairs.
         quality: The quality vector of each of their images.
-        model: From `train_predictor` or `Predictor.load`. By default ours, for MobileFaceNet.
+        model: From `train_predictor` or `Predictor.load`. By default, that for our own matcher.
         threshold: For the chance of a non-match. By default, the model's.
         key: Join the tables on the whole "path", the "name" or the "stem".
         extra_elements: Your own elements, so that the model is refused if their meaning changed.

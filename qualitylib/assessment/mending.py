@@ -1,0 +1,125 @@
+"""What a pair's predicted score would gain if its photos' defects were mended."""
+
+import json
+import math
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from qualitylib.assessment.defects import UNEXPLAINED, defects, most_telling
+from qualitylib.assessment.results import Assessment
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import Element, Measurement
+from qualitylib.elements.unified import UNIFIED
+from qualitylib.models import FOLDER
+from qualitylib.predictor.features import Term
+from qualitylib.predictor.pair import Predictor
+from qualitylib.predictor.scalar import shipped_scalar
+
+# Mending these also lets what they hid be measured.
+_HIDING = (Reason.OCCLUSION, Reason.GLASSES)
+_MOST_NAMED = 4
+
+
+@cache
+def good_portrait() -> dict[str, float]:
+    """Each element's median native value on studio portraits."""
+    return dict(json.loads((FOLDER / "good_portrait.json").read_bytes()))
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """Two assessed photos before a predictor.
+
+    Attributes:
+        model: The predictor.
+        photos: Their assessments.
+        matrix: Their values: 2 × the model's terms.
+        known: The elements by name.
+    """
+
+    model: Predictor
+    photos: Sequence[Assessment]
+    matrix: Array
+    known: Mapping[str, Element]
+
+    def gains(self, least: float) -> dict[str, float]:
+        """The similarity that mending each defect would gain, if it is at least this much.
+
+        The costliest is first, and what a typical pair would still have more is `unexplained`.
+        Together the defects never claim more than mending them all would gain.
+        """
+        found = self._defects()
+        now = self._similarity(self.matrix)
+        alone = {cause: self._similarity(self._mended([cause])) - now for cause in found}
+        costly = [cause for cause in found if alone[cause] >= least]
+        together = self._similarity(self._mended(costly)) - now
+        share = min(together / sum(alone[cause] for cause in costly), 1) if costly else 0
+
+        costly.sort(key=lambda cause: -alone[cause])
+        named = {
+            most_telling(found[cause], self._with_one_mended): share * alone[cause]
+            for cause in costly[:_MOST_NAMED]
+        }
+        typical = self.model.direction.sign * self.model.typical
+        named[UNEXPLAINED] = typical - self._similarity(self._mended(found))
+        return {name: gain for name, gain in named.items() if gain >= least}
+
+    def _defects(self) -> dict[Reason, list[Measurement]]:
+        found: dict[Reason, list[Measurement]] = defaultdict(list)
+        for photo in self.photos:
+            for cause, measurements in defects(photo, self.known).items():
+                found[cause] += measurements
+        return found
+
+    def _similarity(self, matrix: Array) -> float:
+        return float(self.model.similarities(matrix, np.array([0]), np.array([1]))[0])
+
+    def _mended(self, causes: Iterable[Reason]) -> Array:
+        """The values with these defects gone from whichever photo has them."""
+        causes = set(causes)
+        matrix = self.matrix.copy()
+        for values, photo in zip(matrix, self.photos, strict=True):
+            own = causes & set(defects(photo, self.known))
+            uncovers = not own.isdisjoint(_HIDING)
+            for place, term in enumerate(self.model.terms):
+                if term.element == UNIFIED.name:
+                    values[place] += self._unified_gain(term, photo, own)
+                elif self._cause_of(term.element) in own or (uncovers and np.isnan(values[place])):
+                    values[place] = _mended_value(term, values[place])
+        return matrix
+
+    def _cause_of(self, name: str) -> Reason | None:
+        return self.known[name].cause if name in self.known else None
+
+    def _unified_gain(self, term: Term, photo: Assessment, causes: set[Reason]) -> float:
+        """How far the photo's own explanation says that the unified score would rise."""
+        points = sum(points for name, points in photo.limiting if self._cause_of(name) in causes)
+        scalar = photo[UNIFIED.name].scalar
+        if term.name != term.element or scalar is None:
+            return points
+        scale = shipped_scalar().scale
+        return float(scale[scalar + points] - scale[scalar])
+
+    def _with_one_mended(self, element: str) -> float:
+        """The similarity with only this element's values made good."""
+        matrix = self.matrix.copy()
+        for place, term in enumerate(self.model.terms):
+            if term.element == element:
+                matrix[:, place] = [_mended_value(term, value) for value in matrix[:, place]]
+        return self._similarity(matrix)
+
+
+def _mended_value(term: Term, value: float) -> float:
+    """A good portrait's value, unless this one is as good."""
+    good = 100 if term.name != term.element else good_portrait().get(term.name, term.best)
+    if good is None:
+        return value
+    if math.isinf(good):  # a user's element; the trees are flat beyond what they have seen
+        good = math.copysign(1e30, good)
+    own_goodness, good_goodness = term.goodness(np.array([value, good]))
+    return value if term.best is not None and own_goodness >= good_goodness else good

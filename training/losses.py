@@ -1,0 +1,99 @@
+"""Fit what each defect takes from the shipped unified score, and a good portrait's vector.
+
+Photos of one person are compared with each other, and damaged copies with their originals, so
+that a loss is what mending would gain and not what tells one kind of person from another.
+"""
+
+import json
+from collections import defaultdict
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from qualitylib import ELEMENTS
+from qualitylib.assessment.defects import SOUND_SCALAR, shows_defect
+from qualitylib.core.arrays import Array
+from qualitylib.elements import VERSION
+from qualitylib.models import FOLDER
+from qualitylib.predictor.features import term_for
+from qualitylib.predictor.scalar import ScalarModel, ramp_features, shipped_scalar
+from qualitylib.predictor.scalar_training import model_from_steps, non_negative_ridge
+from training.copies import damaged
+from training.identities import MeasuredFace, measured_faces, native_columns, with_originals
+from training.unified import DAMAGED_EVERY, ELEMENT_NAMES, MATCHER, expected
+
+MENDABLE = [name for name in ELEMENT_NAMES if ELEMENTS[name].cause and ELEMENTS[name].has_scalar]
+TERMS = tuple(term_for(f"{name}.scalar", None) for name in MENDABLE)
+KNOTS = np.tile([0, 1, 3, 10, 25, 50, 75, SOUND_SCALAR], (len(TERMS), 1)).astype(float)
+# The sets with damaged copies, and of how many images each has one.
+DAMAGED_SETS = dict.fromkeys(("lfw", "cfp", "london"), DAMAGED_EVERY) | dict.fromkeys(
+    ("congress", "caltech", "muct", "cfd"), 1
+)
+SETS_WITH_PEOPLE = ("lfw", "cfp", "london", "caltech", "muct")
+PEOPLE_WEIGHT = 0.3
+RIDGE = 1.0
+
+
+def ramps_of(faces: list[MeasuredFace]) -> Array:
+    """Faces × terms × spans, from the scalars that show a defect."""
+    scalars = np.full((len(faces), len(MENDABLE)), 100.0)
+    for row, face in enumerate(faces):
+        for place, name in enumerate(MENDABLE):
+            native = face.natives[name]
+            scalar = None if np.isnan(native) else ELEMENTS[name].scalar(native)
+            if shows_defect(ELEMENTS[name], scalar):
+                scalars[row, place] = scalar
+    return ramp_features(TERMS, KNOTS, scalars)
+
+
+def damage_pairs() -> list[tuple[MeasuredFace, MeasuredFace]]:
+    """Originals with their damaged copies."""
+    copies = []
+    for name, every in DAMAGED_SETS.items():
+        copies += measured_faces(name, "fit", damaged, every)
+    return with_originals(copies)
+
+
+def people_pairs() -> list[tuple[MeasuredFace, MeasuredFace]]:
+    """Each photo with the next of the same person."""
+    by_person = defaultdict(list)
+    for name in SETS_WITH_PEOPLE:
+        for face in measured_faces(name, "fit"):
+            by_person[name, face.row["subject"]].append(face)
+    return [pair for faces in by_person.values() for pair in pairwise(faces)]
+
+
+def make_losses() -> ScalarModel:
+    """Penalties whose difference within each pair is that of the unified score."""
+    copies = damage_pairs()
+    people = people_pairs()
+    firsts, seconds = map(list, zip(*copies, *people, strict=True))
+    ramps = ramps_of(seconds) - ramps_of(firsts)
+    losses = expected(shipped_scalar(), firsts) - expected(shipped_scalar(), seconds)
+    weights = np.repeat([1, PEOPLE_WEIGHT], [len(copies), len(people)])
+    steps = non_negative_ridge(ramps.reshape(len(ramps), -1), losses, weights, RIDGE)
+    model = model_from_steps(TERMS, KNOTS, steps, best_case=0)
+    return replace(model, version=VERSION, matcher=MATCHER)
+
+
+def good_portrait() -> dict[str, float]:
+    """Each mendable element's median on neutral, frontal studio portraits."""
+    sitters = measured_faces("london", "fit")
+    portraits = [
+        face
+        for face in sitters
+        if face.row["view"] == "front" and face.row["expression"] == "neutral"
+    ]
+    columns = native_columns(portraits)
+    mendable = [name for name in columns if ELEMENTS[name].cause]
+    return {name: round(float(np.nanmedian(columns[name])), 4) for name in mendable}
+
+
+def main() -> None:
+    make_losses().save(FOLDER / "losses.json")
+    (FOLDER / "good_portrait.json").write_text(json.dumps(good_portrait(), indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
