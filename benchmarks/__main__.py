@@ -3,6 +3,7 @@
 import argparse
 import importlib
 import re
+from concurrent.futures import ProcessPoolExecutor
 
 from benchmarks.figures import MISSED, table
 from training.datasets import ROOT
@@ -89,7 +90,9 @@ def rewrite(name: str, section: str) -> None:
 
 def main() -> None:
     for name in chosen_sections():
-        section = measure(name)
+        # A process for each: one that has run LightGBM's threads cannot fork workers that use them.
+        with ProcessPoolExecutor(1) as pool:
+            section = pool.submit(measure, name).result()
         print(section, flush=True)
         rewrite(name, section)
 

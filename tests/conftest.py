@@ -1,3 +1,4 @@
+import importlib.util
 import os
 import sys
 from dataclasses import dataclass
@@ -11,6 +12,9 @@ from support import ROOT, portrait
 from facequal.main import main
 
 SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
+
+# The recipes need the `training` extra.
+collect_ignore = [] if importlib.util.find_spec("torch") else ["training"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")

@@ -28,7 +28,7 @@ TERMS = tuple(term_for(f"{name}.scalar", None) for name in MENDABLE)
 KNOTS = np.tile([0, 1, 3, 10, 25, 50, 75, SOUND_SCALAR], (len(TERMS), 1)).astype(float)
 # The sets with damaged copies, and of how many images each has one.
 DAMAGED_SETS = dict.fromkeys(("lfw", "cfp", "london"), DAMAGED_EVERY) | dict.fromkeys(
-    ("congress", "caltech", "muct", "cfd"), 1
+    ("congress", "caltech", "muct"), 1
 )
 SETS_WITH_PEOPLE = ("lfw", "cfp", "london", "caltech", "muct")
 PEOPLE_WEIGHT = 0.3

@@ -81,10 +81,14 @@ def compare(
 ) -> Comparison:
     """Compare the main faces of two photos, and assess each.
 
+    >>> compare("fixtures/portraits/hopper.jpg", "fixtures/portraits/collins.jpg").decision
+    <Decision.DIFFERENT: 'different'>
+
     Args:
         reference: An image, as `assess` takes it.
         probe: The other image.
-        matcher: A name or ONNX file as `load_matcher` takes it, or a `Matcher`.
+        matcher: A name or ONNX file as `load_matcher` takes it, or a `Matcher`. By default our
+            own, which is for studies and duplicates and not for border control.
         threshold: The lowest score that is a match. By default, the matcher's.
         texture: After a match, compare the skin to tell lookalikes apart.
         subject: Which face is the main one: the `largest`, or the most `central`.

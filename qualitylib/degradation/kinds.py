@@ -37,10 +37,14 @@ class Original:
 
     @cached_property
     def face(self) -> Face:
-        """The largest face. Raises ImageError if there is none."""
+        """The largest face. Raises ImageError if there is none, or it has no landmarks."""
         faces = find_faces(self.picture)
         if not faces:
             raise ImageError("no face was found, and this degradation needs one")
+        if not faces[0].has_mesh:
+            raise ImageError(
+                "the face's landmarks cannot be found, and this degradation needs them"
+            )
         return faces[0]
 
 

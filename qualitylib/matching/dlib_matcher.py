@@ -37,10 +37,11 @@ class DlibMatcher:
         """dlib's descriptor of 128 numbers."""
         import dlib
 
-        centre, side, angle = face.mesh.square
+        mesh = face.located.mesh
+        centre, side, angle = mesh.square
         matrix = view_matrix(centre, 2 * side, angle, _VIEW)
         view = face.pyramid.view(matrix, (_VIEW, _VIEW))
-        points = np.rint(transform(matrix, face.mesh.points[_POINTS, :2])).astype(int)
+        points = np.rint(transform(matrix, mesh.points[_POINTS, :2])).astype(int)
         parts = dlib.points([dlib.point(x, y) for x, y in points.tolist()])
         shape = dlib.full_object_detection(dlib.rectangle(*_FACE_IN_VIEW), parts)
         network, lock = _network_with_lock(self.file)

@@ -90,4 +90,4 @@ def rising_features(terms: Sequence[Term]) -> list[bool]:
 def by_term(terms: Sequence[Term], contributions: Array) -> Array:
     """Pairs × terms: the sum of each term's features' contributions."""
     starts = np.cumsum([0, *(term.width for term in terms)])
-    return np.add.reduceat(contributions[:, : starts[-1]], starts[:-1], axis=1)
+    return np.add.reduceat(contributions, starts[:-1], axis=1)

@@ -1,7 +1,7 @@
 """R(v1, v2): the mate score that two quality vectors lead one to expect."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
@@ -18,6 +18,7 @@ from qualitylib.models import FOLDER
 from qualitylib.predictor import storage
 from qualitylib.predictor.features import Term, by_term, pair_features, unassessed, value_matrix
 from qualitylib.predictor.residuals import Residuals
+from qualitylib.predictor.trend import Trend
 
 _PAIRS_A_BLOCK = 100_000
 
@@ -77,6 +78,7 @@ class Predictor:
         matcher: The name of the matcher that it was fitted to.
         threshold: That matcher's threshold, in its own scores.
         direction: Whether those are similarities or distances.
+        trend: A smooth part that is mixed with the trees, in a model from few pairs.
     """
 
     terms: tuple[Term, ...]
@@ -86,6 +88,7 @@ class Predictor:
     matcher: str
     threshold: float
     direction: Direction = Direction.SIMILARITY
+    trend: Trend | None = field(default=None, repr=False)
 
     @cached_property
     def _booster(self) -> Any:
@@ -145,7 +148,9 @@ class Predictor:
         for start in range(0, len(first), _PAIRS_A_BLOCK):
             block = slice(start, start + _PAIRS_A_BLOCK)
             features = pair_features(self.terms, matrix[first[block]], matrix[second[block]])
-            similarity[block] = self._booster.predict(features)
+            similarity[block] = self._mixed(
+                self._booster.predict(features), Trend.predict, features
+            )
         is_empty = unassessed(self.terms, matrix)
         similarity[is_empty[first] | is_empty[second]] = np.nan
         return similarity
@@ -153,7 +158,16 @@ class Predictor:
     def effects(self, first: Array, second: Array) -> Array:
         """Pairs × terms: Shapley values, negative where an element makes a match less likely."""
         features = pair_features(self.terms, first, second)
-        return by_term(self.terms, self._booster.predict(features, pred_contrib=True))
+        by_trees = self._booster.predict(features, pred_contrib=True)[:, :-1]
+        return by_term(self.terms, self._mixed(by_trees, Trend.contributions, features))
+
+    def _mixed(
+        self, by_trees: Array, by_trend: Callable[[Trend, Array], Array], features: Array
+    ) -> Array:
+        if self.trend is None:
+            return by_trees
+        share = self.trend.share
+        return (1 - share) * by_trees + share * by_trend(self.trend, features)
 
     @cached_property
     def typical(self) -> float:
@@ -175,6 +189,7 @@ class Predictor:
                 "quantiles": self.residuals.quantiles.round(7).tolist(),
             },
             "trees": self.trees,
+            "trend": None if self.trend is None else self.trend.to_stored(),
         }
         storage.save_model(Path(target), storage.PAIR, content)
 
@@ -187,6 +202,7 @@ class Predictor:
         """
         stored = storage.load_model(Path(path), storage.PAIR)
         residuals = stored["residuals"]
+        trend = stored.get("trend")
         return cls(
             terms=storage.read_terms(stored["elements"]),
             trees=stored["trees"],
@@ -195,6 +211,7 @@ class Predictor:
             matcher=stored["matcher"],
             threshold=stored["threshold"],
             direction=Direction.SIMILARITY if stored["sign"] > 0 else Direction.DISTANCE,
+            trend=None if trend is None else Trend.from_stored(trend),
         )
 
 

@@ -14,7 +14,7 @@ from qualitylib.elements.registry import available_elements
 from qualitylib.elements.unified import UNIFIED
 from qualitylib.predictor.features import Term
 
-FORMAT = 1
+FORMAT = 2  # format 1 lacks `trend` and `utility`, and is read as it is
 
 # The kinds of model.
 PAIR = "mate-score predictor"

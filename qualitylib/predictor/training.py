@@ -1,4 +1,4 @@
-"""Fit R with LightGBM, and measure it on people that it has not seen."""
+"""Fit R, and measure it on people that it has not seen."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -14,6 +14,7 @@ from qualitylib.predictor.residuals import Residuals
 from qualitylib.predictor.results import Accuracy, Training, fnmr_by_yaw
 from qualitylib.predictor.samples import FOLDS, Samples
 from qualitylib.predictor.scalar_training import expected_scores, fit_to_pairs
+from qualitylib.predictor.trend import Trend, best_share
 
 # More pairs than these add time and hardly any accuracy, so each fit draws at most so many.
 MOST_FOLD_PAIRS = 100_000
@@ -27,7 +28,8 @@ def fit_predictor(samples: Samples, matcher: str, seed: int = 0) -> Training:
     """Fit R for the matcher of this name. One seed gives one model."""
     scores = samples.pairs.scores.astype(float)
     folds = samples.folds(seed)
-    predicted, baselines = _predict_out_of_fold(samples, folds, seed)
+    by_trees, baselines = _predict_out_of_fold(samples, folds, seed)
+    predicted, trend = _with_trend(samples, folds, by_trees)
     covered = _covered_out_of_fold(predicted, scores, folds)
 
     every_pair = np.arange(len(scores))
@@ -40,6 +42,7 @@ def fit_predictor(samples: Samples, matcher: str, seed: int = 0) -> Training:
         matcher=matcher,
         threshold=samples.direction.sign * samples.threshold,
         direction=samples.direction,
+        trend=trend,
     )
 
     explained = _at_most(every_pair, _MOST_EXPLAINED_PAIRS, seed)
@@ -64,7 +67,7 @@ def fit_predictor(samples: Samples, matcher: str, seed: int = 0) -> Training:
 def _predict_out_of_fold(
     samples: Samples, folds: Array, seed: int
 ) -> tuple[Array, dict[str, Array]]:
-    """Each pair's similarity as the other folds predict it: by R, and by each baseline."""
+    """Each pair's similarity as the other folds predict it: by the trees, and by each baseline."""
     predicted = np.empty(len(folds))
     baselines = {name: np.empty(len(folds)) for name in ("constant", "lower_quality", "one_image")}
     for fold in range(FOLDS):
@@ -77,6 +80,23 @@ def _predict_out_of_fold(
         baselines["lower_quality"][is_held] = _from_lower_quality(samples, fitted, held)
         baselines["one_image"][is_held] = _from_probe_alone(samples, fitted, held, seed)
     return predicted, baselines
+
+
+def _with_trend(samples: Samples, folds: Array, by_trees: Array) -> tuple[Array, Trend | None]:
+    """The predictions out of fold with a trend mixed in, and that trend. Large fits need none."""
+    scores = samples.pairs.scores.astype(float)
+    if len(scores) > _LARGE_FIT_PAIRS:
+        return by_trees, None
+    features = _features_of(samples, samples.pairs)
+    rising = rising_features(samples.terms)
+    by_trend = np.empty(len(scores))
+    for fold in range(FOLDS):
+        is_held = folds == fold
+        trend = Trend.fit(features[~is_held], scores[~is_held], rising)
+        by_trend[is_held] = trend.predict(features[is_held])
+    share = best_share(by_trend, by_trees, scores)
+    trend = replace(Trend.fit(features, scores, rising), share=share)
+    return share * by_trend + (1 - share) * by_trees, trend
 
 
 def _baseline_accuracies(baselines: dict[str, Array], scores: Array) -> dict[str, Accuracy]:

@@ -8,7 +8,9 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import natives, portrait
 
-from qualitylib import Assessor, assess, check
+from qualitylib import Assessor, ImageError, assess, check, compare
+from qualitylib.degradation.kinds import Original
+from qualitylib.face.mesh import Mesh, is_lost
 from qualitylib.face.pose import Pose
 
 
@@ -101,3 +103,40 @@ def test_a_crowd_too_small_to_count_gives_no_count(collins):
     count = result.assessment["TotalFacesPresent"]
     assert count.native is None and "at least" in count.reason
     assert result.verdict == "reject" and "multiple_faces" in result.reasons
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_face_halved_by_the_edge_counts(collins, hopper, side):
+    middle = 265
+    parts = (
+        [collins, hopper[:512, :middle]] if side == "right" else [hopper[:512, middle:], collins]
+    )
+    assert natives(np.hstack(parts))["TotalFacesPresent"] == 2
+
+
+def test_a_very_dark_picture_is_brightened(hopper):
+    assert natives(hopper // 32)["TotalFacesPresent"] == 1
+
+
+def test_a_face_whose_mesh_is_lost_counts_and_is_not_guessed(hopper, monkeypatch):
+    monkeypatch.setattr("qualitylib.face.analysis.is_lost", lambda *_: True)
+    result = assess(hopper)
+    assert result["TotalFacesPresent"].native == 1
+    for name in ("HeadPoseYaw", "InterEyeDistance", "EyesOpen", "Sharpness", "LuminanceMean"):
+        assert result[name].native is None
+        assert result[name].reason == "the face's landmarks cannot be found"
+    assert result["NoseMouthOcclusion"].native < 0.1
+    assert result["UnifiedQualityScore"].scalar is not None
+    assert check(hopper).verdict != "accept"
+    assert compare(hopper, hopper[:, ::-1]).decision == "same"
+    with pytest.raises(ImageError, match="landmarks cannot be found"):
+        Original(result.face.picture).face  # noqa: B018
+
+
+def test_a_doubted_mesh_is_lost_only_if_it_has_slipped(hopper):
+    face = assess(hopper).face
+    sketch = face.detection.sketch
+    slipped = face.mesh.points + np.array([face.box.width / 4, 0, 0])
+    assert not is_lost(Mesh(face.mesh.points, presence=-2), sketch)
+    assert not is_lost(Mesh(slipped, presence=20), sketch)
+    assert is_lost(Mesh(slipped, presence=-2), sketch)

@@ -76,11 +76,11 @@ def test_a_refused_download_names_the_other_choices(facequal, refusing_hub):
     done = facequal("match", PORTRAITS, "--matcher", "sface", "-o", "s.csv")
     assert done.status == 2
     assert "--matcher FILE.onnx" in done.err
-    assert "--matcher dlib" in done.err
+    assert "--matcher qualitylib" in done.err
 
 
 def test_templates_of_sface_ask_for_it(refusing_hub):
-    with pytest.raises(InputError, match=r"SFace could not be fetched.*matcher='dlib'"):
+    with pytest.raises(InputError, match=r"SFace could not be fetched.*matcher='qualitylib'"):
         resolve_matcher(None, made_by="onnx 0ba9fbfa01b5 raw")
 
 

@@ -33,7 +33,6 @@ def test_blur_costs_and_is_named(hopper):
     plain = qualitylib.predict_score(hopper, hopper)
     worse = qualitylib.predict_score(hopper, blurred)
     assert worse.low < worse.predicted_score < plain.predicted_score - 0.1
-    blur = {"Sharpness", "Defocus", "Resolution", "EdgeDensity"}
-    assert len(blur.intersection(list(worse.effects)[:4])) >= 2
+    assert next(iter(worse.effects)) == "Defocus"
     assert blurred["UnifiedQualityScore"].scalar < 20
-    assert blurred.limiting[0].element in blur
+    assert blurred.limiting[0].element == "Defocus"

@@ -2,14 +2,12 @@
 
 import numpy as np
 import pytest
+import torch
 
 from qualitylib.models import FOLDER
 from qualitylib.models.runtime import onnx_session, run_onnx
-
-torch = pytest.importorskip("torch")
-
-from training.pretraining.export import export, shipped_network  # noqa: E402
-from training.pretraining.layers import from_levels  # noqa: E402
+from training.pretraining.export import export, shipped_network
+from training.pretraining.layers import from_levels
 
 
 def random_images(height, width):

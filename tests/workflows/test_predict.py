@@ -30,7 +30,7 @@ def test_frames_give_what_two_images_give(vectors):
     assert pair["predicted_score"] == pytest.approx(direct.predicted_score, abs=1e-6)
     assert pair["chance_below"] == pytest.approx(direct.chance_below, abs=1e-6)
     assert faceless["predicted_score"] is None
-    assert (len(result), result.predicted, result.matcher) == (2, 1, "MobileFaceNet")
+    assert (len(result), result.predicted, result.matcher) == (2, 1, "qualitylib 1")
 
 
 def test_saving_spares_the_inputs(vectors, tmp_path):
@@ -56,7 +56,7 @@ def test_the_command_with_a_trained_model(facequal):
 
 
 def test_the_command_uses_the_shipped_model_by_default(facequal):
-    assert "MobileFaceNet" in facequal("predict", HOPPER, COLLINS).out
+    assert "qualitylib 1" in facequal("predict", HOPPER, COLLINS).out
 
 
 def test_vectors_from_before_an_elements_meaning_are_refused(facequal, vectors):

@@ -11,8 +11,10 @@ from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.prediction import predict_score
 from qualitylib.core.enums import Direction
 from qualitylib.core.errors import InputError
+from qualitylib.degradation import pixels
 from qualitylib.elements import VERSION, registry
 from qualitylib.elements.declaration import LOWER, element
+from qualitylib.elements.mappings import complement
 from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.predictor.features import Term
 from qualitylib.predictor.pair import Predictor
@@ -25,7 +27,7 @@ TRAIN = ["train", FIXTURES / "scores.csv", "--quality", FIXTURES / "vectors.csv"
 IMAGES_A_PERSON = 4
 
 
-@element("Redness", best=LOWER, worse_can_help=False)
+@element("Redness", best=LOWER, mapping=complement, reason="colour", worse_can_help=False)
 def redness(face):
     """Mean of the red channel."""
     return face.picture.rgb[..., 0].mean() / 255
@@ -94,18 +96,18 @@ def test_chance_agrees_with_the_interval(trained):
     assert chance == pytest.approx(0.05, abs=0.015)
 
 
-def test_distances_stay_distances(tmp_path):
+def test_distances_stay_distances(tmp_path, hopper):
     scores, vectors = study(people=40)
     distances = scores.with_columns(score=1 - pl.col("score"))
     file = tmp_path / "model.json"
     options = {"distance": True, "threshold": 0.5, "matcher_name": "mine", "output": file}
-    matrix = train_predictor(distances, vectors, **options).samples.matrix
+    train_predictor(distances, vectors, **options)
     assert json.loads(file.read_text())["sign"] == -1
     model = Predictor.load(file)
     assert (model.direction, model.threshold, model.matcher) == (Direction.DISTANCE, 0.5, "mine")
-    prediction = model.explain(np.float32([[-45, 5, 0]]), matrix[:1])
-    assert 0.4 < prediction.low < prediction.predicted_score < prediction.high
-    assert prediction.costs["Defocus"] > 0
+    prediction = predict_score(hopper, pixels.defocus(hopper, 5), model)
+    assert 0.2 < prediction.low < prediction.predicted_score < prediction.high
+    assert prediction.effects["Defocus"] > 0
 
 
 def test_a_users_own_element_in_the_predictor(red_study):

@@ -1,0 +1,81 @@
+"""What is said to hold the unified score, or a pair's predicted score, down."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from PIL import Image
+
+from qualitylib import ELEMENTS, Measurement, assess, predict_score
+from qualitylib.assessment.unified import UnifiedModels, limiting_defects
+from qualitylib.degradation import pixels
+
+RANDOM = np.random.default_rng(0)
+DAMAGE = {
+    "Defocus": lambda rgb: pixels.defocus(rgb, 12),
+    "MotionBlur": lambda rgb: pixels.motion_blur(rgb, 70, angle=0.3),
+    "Noise": lambda rgb: pixels.noise(rgb, 60, RANDOM),
+    "CompressionArtifacts": lambda rgb: pixels.jpeg(np.ascontiguousarray(rgb[::3, ::3]), 4),
+    "ExposureLevel": lambda rgb: pixels.relight(rgb, -6),
+}
+
+
+@pytest.fixture(scope="module")
+def studio(shared):
+    return np.asarray(Image.open(shared / "data/london/neutral_front/001_03.jpg"))
+
+
+def quality(result):
+    return result["UnifiedQualityScore"].scalar
+
+
+def test_a_good_photo_has_nothing_against_it(studio):
+    result = assess(studio)
+    assert quality(result) > 70
+    assert result.limiting == ()
+    assert predict_score(result, result).effects == {}
+
+
+@pytest.mark.parametrize("element", DAMAGE)
+def test_a_defect_is_named_with_about_what_it_costs(studio, element):
+    clean = assess(studio)
+    damaged = assess(DAMAGE[element](studio))
+    named, points = damaged.limiting[0]
+    assert named == element
+    assert points == pytest.approx(quality(clean) - quality(damaged), abs=25)
+
+    prediction = predict_score(clean, damaged)
+    lost = prediction.predicted_score - predict_score(clean, clean).predicted_score
+    first = next(iter(prediction.effects))
+    assert ELEMENTS[first].family == ELEMENTS[element].family
+    assert sum(prediction.effects.values()) == pytest.approx(lost, abs=0.08)
+    assert predict_score(damaged, clean).effects == prediction.effects
+
+
+def vector_of(scalars):
+    return {name: Measurement(name, 0, scalars.get(name, 100)) for name in ELEMENTS}
+
+
+@given(st.dictionaries(st.sampled_from(list(ELEMENTS)), st.integers(0, 100)), st.integers(0, 100))
+def test_only_what_is_wrong_and_mendable_is_named_and_the_points_fit(scalars, score):
+    models = UnifiedModels.of(None)
+    vector = vector_of(scalars)
+    limiting = limiting_defects(models, vector, models.score.scale[score], ELEMENTS)
+    named = [name for name, _ in limiting if name != "unexplained"]
+    assert all(vector[name].scalar < 90 for name in named)
+    causes = [ELEMENTS[name].cause for name in named]
+    assert None not in causes
+    assert len(set(causes)) == len(causes)
+    assert score + sum(points for _, points in limiting) <= 100
+
+
+def test_a_low_score_with_no_defect_is_unexplained():
+    models = UnifiedModels.of(None)
+    vector = vector_of({"LandmarkConfidence": 3, "EyesOpen": 60})
+    limiting = limiting_defects(models, vector, models.score.scale[20], ELEMENTS)
+    assert limiting == (("unexplained", 30),)
+
+
+def test_mirroring_hardly_moves_the_score(hopper, collins):
+    for photo in (hopper, collins):
+        assert quality(assess(photo[:, ::-1])) == pytest.approx(quality(assess(photo)), abs=5)
