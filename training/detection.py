@@ -31,15 +31,20 @@ class Scene(NamedTuple):
 
 
 def scenes_of(row: Row) -> Iterator[Scene]:
-    """An image, and copies of it where its kind is scarce: faceless scenes, and small faces."""
+    """An image, and copies of it where its kind is scarce: faceless scenes, small faces and
+    small profiles.
+    """
     rgb = load_image(row["file"]).rgb
     original = Scene(rgb, known_boxes(row, rgb))
+    random = np.random.default_rng(list(row["path"].encode()))
+    if row["set"] == "cfp":
+        yield from_afar(original, random)
+        return
     yield original
     if row["set"] == "no_face":
         for changed in (rgb[:, ::-1], rgb[::-1], rgb[:300, :300]):
             yield Scene(np.ascontiguousarray(changed), original.boxes)
     if row["set"] == "fddb":
-        random = np.random.default_rng(list(row["path"].encode()))
         for _ in range(SCENES_A_PHOTO):
             yield from_afar(original, random)
 
@@ -52,6 +57,9 @@ def known_boxes(row: Row, rgb: Array) -> Array:
         return np.array([[left, top, right - left, bottom - top]])
     if row["set"] == "yale_b":
         return np.array([[0, 0, rgb.shape[1], rgb.shape[0]]])
+    if row["set"] == "cfp":  # the face fills most of the crop
+        height, width = rgb.shape[:2]
+        return np.array([[0.15 * width, 0.1 * height, 0.7 * width, 0.8 * height]])
     return np.empty((0, 4))
 
 
@@ -82,8 +90,7 @@ def examples(row: Row) -> list[tuple[search.Evidence, bool]]:
     found = []
     for scene in scenes_of(row):
         image = Pyramid(scene.rgb)
-        candidates = search.search_views(image)
-        for place, candidate in enumerate(candidates):
+        for place, candidate in enumerate(search.search_views(image)):
             is_face = is_known_face(candidate, scene.boxes)
             if row["set"] in ("medical_masks", "yale_b"):
                 is_face = is_face and place == 0
@@ -92,9 +99,7 @@ def examples(row: Row) -> list[tuple[search.Evidence, bool]]:
             if is_unknown or candidate.logit >= search.SURE_LOGIT:
                 continue
             sketch = sketch_mesh(candidate)
-            evidence = search.gather_evidence(
-                candidate, candidates, fit_mesh(image, *sketch.square)
-            )
+            evidence = search.gather_evidence(candidate, fit_mesh(image, *sketch.square))
             likeness = search.likeness_to_a_face(image, sketch)
             found.append((evidence._replace(likeness=likeness), is_face))
     return found
@@ -102,6 +107,7 @@ def examples(row: Row) -> list[tuple[search.Evidence, bool]]:
 
 def main() -> None:
     chosen = [row for name in SETS for row in rows(name, "fit")]
+    chosen += rows("cfp", "fit", view="profile")
     evidence, truth, weights = [], [], []
     for row, found in zip(chosen, parallel(examples, chosen), strict=True):
         for seen, is_face in found:

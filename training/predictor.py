@@ -7,13 +7,21 @@ from qualitylib.predictor.features import value_matrix
 from qualitylib.predictor.pair import Predictor
 from qualitylib.predictor.samples import Samples
 from qualitylib.predictor.training import fit_predictor
-from training.identities import native_columns, scored_by_own_matcher, subjects_of
-from training.unified import SETS_WITH_SCORES, TERMS, all_pairs, training_faces
+from training import unified
+from training.copies import damaged
+from training.identities import measured_faces, native_columns, scored_by_own_matcher, subjects_of
+from training.unified import all_pairs, training_faces
+
+# Any damage moves these too, and R would blame them for it.
+BYSTANDERS = ("LandmarkConfidence", "ExpressionNeutrality")
+TERMS = tuple(term for term in unified.TERMS if term.name not in BYSTANDERS)
 
 
 def make_predictor() -> Predictor:
     """R, from the sets whose pairs span occasions."""
-    faces = training_faces(SETS_WITH_SCORES)
+    faces = training_faces(["cfp"])
+    # A copy of every photo, since each kind of damage must be learnt up to its worst levels.
+    faces += measured_faces("lfw", "fit") + measured_faces("lfw", "fit", damaged)
     samples = Samples(
         terms=TERMS,
         matrix=value_matrix(TERMS, native_columns(faces)),

@@ -16,7 +16,7 @@ from qualitylib.elements.registry import available_elements
 from qualitylib.images.sources import ImageSource
 from qualitylib.predictor.pair import Prediction, Predictor, shipped_predictor
 
-_LEAST = 0.06  # of the interval's width; a smaller effect is not worth naming
+_LEAST = 0.03  # of the interval's width; a smaller effect is not worth naming
 
 
 def predict_score(

@@ -20,7 +20,7 @@ _FIRST_VIEW = (192, 384)
 _SMALL_VIEW = 128
 _LARGEST_VIEW = 3072
 _MOST_ENLARGED = 2.0
-_LARGE_PICTURE = 900
+_LARGE_PICTURE = 500
 _SMALL_PICTURE = 320
 _SMALLEST_PICTURE = 14
 # Sides of faces in a view, in pixels.
@@ -40,18 +40,16 @@ class Evidence(NamedTuple):
         logit: The detector's.
         presence: The mesh network's log odds of a face.
         likeness: The appearance network's, which knows masked faces.
-        company: 1 if the picture has a sure face of about its size, or else 0.
     """
 
     logit: float
     presence: float
     likeness: float
-    company: float
 
 
 # A logistic regression on the evidence, from `python -m training.detection`.
-_WEIGHTS = Evidence(logit=0.85, presence=0.23, likeness=0.24, company=0.23)
-_INTERCEPT = -0.46
+_WEIGHTS = Evidence(logit=0.85, presence=0.31, likeness=0.27)
+_INTERCEPT = -0.12
 _PRESENCE_RANGE = (-10, 20)
 _LIKENESS_RANGE = (-6, 8)
 
@@ -61,8 +59,7 @@ class FaceSearch:
 
     def detect(self, image: Pyramid) -> list[Detection]:
         """Every face and every doubtful find, each with its confidence."""
-        candidates = search_views(image)
-        return [_examined(image, candidate, candidates) for candidate in candidates]
+        return [_examined(image, candidate) for candidate in search_views(image)]
 
 
 def search_views(image: Pyramid) -> list[Candidate]:
@@ -129,13 +126,13 @@ def _merged(first: Iterable[Candidate], second: Iterable[Candidate]) -> list[Can
     return kept
 
 
-def _examined(image: Pyramid, candidate: Candidate, others: list[Candidate]) -> Detection:
+def _examined(image: Pyramid, candidate: Candidate) -> Detection:
     sketch = sketch_mesh(candidate)
     logit = candidate.logit
     mesh = None
     if logit < SURE_LOGIT:
         mesh = fit_mesh(image, *sketch.square)
-        logit = _weighed(image, sketch, gather_evidence(candidate, others, mesh))
+        logit = _weighed(image, sketch, gather_evidence(candidate, mesh))
     is_finest = candidate.scale >= _finest_scale(image)
     return Detection(
         box=_box(sketch, image, float(sigmoid(logit))),
@@ -146,14 +143,12 @@ def _examined(image: Pyramid, candidate: Candidate, others: list[Candidate]) -> 
     )
 
 
-def gather_evidence(candidate: Candidate, others: list[Candidate], mesh: Mesh) -> Evidence:
+def gather_evidence(candidate: Candidate, mesh: Mesh) -> Evidence:
     """The evidence on a weak find and its first mesh, with the likeness left open at 0."""
-    sure_sides = (other.side for other in others if other.logit >= SURE_LOGIT)
     return Evidence(
         logit=candidate.logit,
         presence=float(np.clip(mesh.presence, *_PRESENCE_RANGE)),
         likeness=0.0,
-        company=float(any(0.5 < candidate.side / side < 2 for side in sure_sides)),
     )
 
 

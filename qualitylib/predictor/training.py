@@ -21,6 +21,7 @@ MOST_FOLD_PAIRS = 100_000
 MOST_FINAL_PAIRS = 400_000
 _MOST_EXPLAINED_PAIRS = 1500
 _LARGE_FIT_PAIRS = 30_000
+_MANY_IMAGES = 4000
 _QUALITY_LEVELS = 10
 
 
@@ -125,7 +126,7 @@ def _from_probe_alone(samples: Samples, fitted: Comparisons, held: Comparisons, 
         return np.column_stack([term.goodness(column) for term, column in columns])
 
     rising = [term.one_way for term in samples.terms]
-    trees = _grow(features(fitted.probe), fitted.scores, rising, seed)
+    trees = _grow(features(fitted.probe), fitted, rising, seed)
     probes, places = np.unique(held.probe, return_inverse=True)
     return np.asarray(trees.predict(features(probes))[places])
 
@@ -162,21 +163,24 @@ def _features_of(samples: Samples, pairs: Comparisons) -> Array:
 
 
 def _grow_on_pairs(samples: Samples, pairs: Comparisons, seed: int) -> Any:
-    return _grow(_features_of(samples, pairs), pairs.scores, rising_features(samples.terms), seed)
+    return _grow(_features_of(samples, pairs), pairs, rising_features(samples.terms), seed)
 
 
-def _grow(features: Array, scores: Array, rising: Sequence[bool], seed: int) -> Any:
+def _grow(features: Array, pairs: Comparisons, rising: Sequence[bool], seed: int) -> Any:
     """A LightGBM booster whose prediction never falls as one of the `rising` features grows."""
     import lightgbm
 
+    scores = pairs.scores
+    images = np.union1d(pairs.reference, pairs.probe)
     is_large = len(scores) > _LARGE_FIT_PAIRS
     settings = {
         "learning_rate": 0.12 if is_large else 0.03,
         "num_leaves": 31 if is_large else 12,
         "min_data_in_leaf": min(max(len(scores) // 80, 5), 200),
         "feature_fraction": 0.3 if features.shape[1] > 30 else 1.0,
-        # Random cuts: the pairs of one image are so alike that exact cuts would learn the image.
-        "extra_trees": True,
+        # The pairs of one image are so alike that exact cuts would learn each of few images.
+        # Among many, random cuts would miss a rare defect.
+        "extra_trees": len(images) < _MANY_IMAGES,
         "lambda_l2": 10,
         "max_bin": 63,
         "bin_construct_sample_cnt": 30_000,
