@@ -17,7 +17,7 @@ from qualitylib.images.sampling import Pyramid
 from training.datasets import Row, parallel, rows
 
 SETS = ("fddb", "no_face", "medical_masks", "yale_b")
-FACELESS_WEIGHT = 0.25  # each is shown four times
+FACELESS_WEIGHT = 0.2  # each is shown five times
 SCENE_SIZE = (640, 448)
 SCENES_A_PHOTO = 3
 SMALLEST_FACE = (19, 40)  # the range of its width in a scene, in pixels
@@ -42,7 +42,7 @@ def scenes_of(row: Row) -> Iterator[Scene]:
         return
     yield original
     if row["set"] == "no_face":
-        for changed in (rgb[:, ::-1], rgb[::-1], rgb[:300, :300]):
+        for changed in (rgb[:, ::-1], rgb[::-1], rgb[:300, :300], np.tile(rgb, (2, 2, 1))):
             yield Scene(np.ascontiguousarray(changed), original.boxes)
     if row["set"] == "fddb":
         for _ in range(SCENES_A_PHOTO):
@@ -96,7 +96,7 @@ def examples(row: Row) -> list[tuple[search.Evidence, bool]]:
                 is_face = is_face and place == 0
             # A masked face's neighbours have no boxes.
             is_unknown = row["set"] == "medical_masks" and not is_face
-            if is_unknown or candidate.logit >= search.SURE_LOGIT:
+            if is_unknown or candidate.logit >= search.UNCHECKED_LOGIT:
                 continue
             sketch = sketch_mesh(candidate)
             evidence = search.gather_evidence(candidate, fit_mesh(image, *sketch.square))

@@ -41,7 +41,7 @@ def predict_score(
         second: The other one.
         model: From `train_predictor` or `Predictor.load`. By default, that for our own matcher.
         threshold: For the chance of a non-match. By default, the model's.
-        extra_elements: Your own elements that the model reads, to measure on an image.
+        extra_elements: Your own elements that the model reads, to measure and to name.
 
     Returns:
         The score with its interval, the chance of a non-match, and each defect's effect.

@@ -19,6 +19,8 @@ from qualitylib.predictor.scalar import ScalarModel, shipped_losses, shipped_sca
 _LEAST_POINTS = 5  # fewer are within the scalar's own noise
 _MOST_NAMED = 4
 _MENDED_SCALAR = 90  # about that of a studio portrait; mending promises no more
+_USUAL_SCALAR = 65  # of photos with no defect
+_SEVERE_LOSS = 0.15  # in mate score; a loss of this size is half guessed
 _GOOD_SCALAR = 50  # what a mended photo would still lack of this is unexplained
 
 
@@ -52,6 +54,18 @@ class UnifiedModels:
     def elements(self) -> list[str]:
         """Those that must be measured first."""
         return [term.element for term in (*self.score.terms, *self.losses.terms)]
+
+    def mended_scalar(self, expected: float, loss: float) -> float:
+        """The scalar after regaining a loss.
+
+        An estimated loss is the rougher the larger it is, so a ruined photo is taken to have been
+        a usual one.
+        """
+        mended = expected + loss
+        if self.losses is not self.score:
+            doubt = loss**2 / (loss**2 + _SEVERE_LOSS**2)
+            mended += doubt * (self.score.scale[_USUAL_SCALAR] - mended)
+        return float(self.score.scalar(mended))
 
 
 def head_features(face: Face) -> Array:
@@ -110,7 +124,7 @@ def limiting_defects(
     losses = _losses(models.losses, vector, known)
     total = sum(losses.values())
     now = float(models.score.scalar(expected))
-    mended = max(now, min(float(models.score.scalar(expected + total)), _MENDED_SCALAR))
+    mended = max(now, min(models.mended_scalar(expected, total), _MENDED_SCALAR))
     costliest = sorted(losses, key=lambda name: -losses[name])[:_MOST_NAMED]
     named = [Limiting(name, round((mended - now) * losses[name] / total)) for name in costliest]
     named.append(Limiting(UNEXPLAINED, round(_GOOD_SCALAR - mended)))

@@ -29,8 +29,12 @@ _SMALL_FACE = 18  # where there are such, smaller ones may have been missed
 _BARELY_SEEN = 22  # at the largest view, where nothing finer can be tried
 
 _DARK_LEVEL = 50
-SURE_LOGIT = 3.0
-FAINT_LOGIT = -1.5
+# The detector's logits.
+_FAINT_LOGIT = -1.5
+_POSSIBLE_LOGIT = 0.5
+_LIKELY_LOGIT = 1.5
+_SURE_LOGIT = 3.0  # enough to stop searching
+UNCHECKED_LOGIT = 5.0  # under which other networks are asked too
 
 
 class Evidence(NamedTuple):
@@ -48,8 +52,8 @@ class Evidence(NamedTuple):
 
 
 # A logistic regression on the evidence, from `python -m training.detection`.
-_WEIGHTS = Evidence(logit=0.85, presence=0.31, likeness=0.27)
-_INTERCEPT = -0.12
+_WEIGHTS = Evidence(logit=0.83, presence=0.28, likeness=0.29)
+_INTERCEPT = -0.27
 _PRESENCE_RANGE = (-10, 20)
 _LIKENESS_RANGE = (-6, 8)
 
@@ -74,16 +78,27 @@ def search_views(image: Pyramid) -> list[Candidate]:
             found = _merged(found, find_candidates(image, _SMALL_VIEW / extent))
         if _is_dark(image):
             found = _merged(found, find_candidates(image, scale, brighten=True))
-    is_large_and_empty = extent >= _LARGE_PICTURE and not _has_sure_face(found)
-    look_closer = is_large_and_empty or _is_scene(found)
-    while (look_closer or any(map(_is_small_face, found))) and scale < _finest_scale(image):
+    if _is_scene(found):
+        found = _looked_closer(image, scale, found)
+    elif extent >= _LARGE_PICTURE and not _has_sure_face(found):
+        closer = _looked_closer(image, scale, found)
+        # Among so many more places, something always looks a little like a face.
+        if any(candidate.logit >= _LIKELY_LOGIT for candidate in closer):
+            found = closer
+    return [candidate for candidate in found if candidate.logit > _FAINT_LOGIT]
+
+
+def _looked_closer(image: Pyramid, scale: float, found: list[Candidate]) -> list[Candidate]:
+    """With a view of twice the scale, and further ones while the faces in them are small."""
+    while scale < _finest_scale(image):
         scale = min(2 * scale, _finest_scale(image))
         # Each view judges the faces that are of a good size in it.
         large = [each for each in found if each.side_in_view >= _SMALL_FACE]
         finer = find_candidates(image, scale)
         found = _merged(large, (each for each in finer if each.side_in_view < 8 * _SMALL_FACE))
-        look_closer = False
-    return [candidate for candidate in found if candidate.logit > FAINT_LOGIT]
+        if not any(map(_is_small_face, found)):
+            break
+    return found
 
 
 def _extent(image: Pyramid) -> float:
@@ -96,15 +111,16 @@ def _finest_scale(image: Pyramid) -> float:
 
 
 def _has_sure_face(candidates: list[Candidate]) -> bool:
-    return any(candidate.logit >= SURE_LOGIT for candidate in candidates)
+    return any(candidate.logit >= _SURE_LOGIT for candidate in candidates)
 
 
 def _is_scene(candidates: list[Candidate]) -> bool:
-    return any(each.logit > 0.5 and each.side_in_view < _FACE_IN_A_SCENE for each in candidates)
+    possible = (each for each in candidates if each.logit > _POSSIBLE_LOGIT)
+    return any(each.side_in_view < _FACE_IN_A_SCENE for each in possible)
 
 
 def _is_small_face(candidate: Candidate) -> bool:
-    return candidate.logit > 0.5 and candidate.side_in_view < _SMALL_FACE
+    return candidate.logit > _POSSIBLE_LOGIT and candidate.side_in_view < _SMALL_FACE
 
 
 def _is_dark(image: Pyramid) -> bool:
@@ -130,7 +146,7 @@ def _examined(image: Pyramid, candidate: Candidate) -> Detection:
     sketch = sketch_mesh(candidate)
     logit = candidate.logit
     mesh = None
-    if logit < SURE_LOGIT:
+    if logit < UNCHECKED_LOGIT:
         mesh = fit_mesh(image, *sketch.square)
         logit = _weighed(image, sketch, gather_evidence(candidate, mesh))
     is_finest = candidate.scale >= _finest_scale(image)

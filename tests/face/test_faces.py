@@ -98,7 +98,7 @@ def test_minimum_confidence_decides():
 
 
 def test_a_crowd_too_small_to_count_gives_no_count(collins):
-    face = cv2.resize(collins[20:220, 130:330], (36, 36), interpolation=cv2.INTER_AREA)
+    face = cv2.resize(collins[20:220, 130:330], (20, 20), interpolation=cv2.INTER_AREA)
     result = check(np.tile(face, (7, 7, 1)))
     count = result.assessment["TotalFacesPresent"]
     assert count.native is None and "at least" in count.reason

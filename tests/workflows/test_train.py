@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 from itertools import combinations
 from pathlib import Path
 
@@ -101,11 +102,12 @@ def test_distances_stay_distances(tmp_path, hopper):
     distances = scores.with_columns(score=1 - pl.col("score"))
     file = tmp_path / "model.json"
     options = {"distance": True, "threshold": 0.5, "matcher_name": "mine", "output": file}
-    train_predictor(distances, vectors, **options)
+    train_predictor(distances, vectors.drop("idle"), **options)
     assert json.loads(file.read_text())["sign"] == -1
     model = Predictor.load(file)
     assert (model.direction, model.threshold, model.matcher) == (Direction.DISTANCE, 0.5, "mine")
-    prediction = predict_score(hopper, pixels.defocus(hopper, 5), model)
+    ours = replace(model, version=VERSION)
+    prediction = predict_score(hopper, pixels.defocus(hopper, 5), ours)
     assert 0.2 < prediction.low < prediction.predicted_score < prediction.high
     assert prediction.effects["Defocus"] > 0
 
@@ -114,7 +116,8 @@ def test_a_users_own_element_in_the_predictor(red_study):
     model = train_predictor(*red_study, extra_elements=[redness]).model
     assert model.terms == (Term("Redness", LOWER, one_way=True),)
     result = Assessor(extra_elements=[redness]).assess(HOPPER)
-    prediction = predict_score(result, result, model)
+    prediction = predict_score(result, result, model, extra_elements=[redness])
+    assert list(prediction.effects) == ["Redness"]
     expected = 0.9 - 0.5 * result["Redness"].native
     assert prediction.predicted_score == pytest.approx(expected, abs=0.03)
     assert predict_score(HOPPER, HOPPER, model, extra_elements=[redness]) == prediction
