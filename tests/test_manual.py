@@ -35,6 +35,20 @@ def test_examples_and_links(facequal, page):
             assert anchor in map(anchor_of, titles), target
 
 
+def test_the_readmes_study_runs_from_images(facequal, shared):
+    folders = sorted((shared / "data/lfw").glob("**/*_0005.jpg"))[:12]
+    for name, fifth in zip(["anna", *"bcdefghijkl"], folders, strict=True):
+        Path("people", name).mkdir(parents=True)
+        for number, photo in enumerate(sorted(fifth.parent.iterdir())[:6]):
+            Path("people", name, f"{number}.jpg").symlink_to(photo)
+    text = (ROOT / "README.md").read_text("utf-8")
+    commands = re.findall(r"^    \$ facequal ((?!.*fixtures/).*)$", text, re.M)
+    for command in commands:
+        done = facequal(*shlex.split(command))
+        assert done.status == 0, (command, done.err)
+    assert done.out.startswith("Predicted mate score")
+
+
 def test_the_api_reference_is_current_and_describes_everything():
     script = runpy.run_path(str(ROOT / "docs/make_api.py"))
     page = script["page"]()
