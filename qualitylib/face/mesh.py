@@ -37,7 +37,7 @@ _MESH_SIZE = 192
 _MESH_MARGIN = 1.5  # the framing that the network was trained on
 _FRAMING_TOLERANCE = 0.15
 _SURE_PRESENCE = 5.0
-_MOST_DRIFT = 0.1
+_MOST_DRIFT = 0.15  # beyond that of 99% of sure meshes on masked faces
 
 
 class Square(NamedTuple):
