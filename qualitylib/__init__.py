@@ -21,10 +21,10 @@ if TYPE_CHECKING:
     from qualitylib.assessment.results import Assessment as Assessment
     from qualitylib.assessment.results import Limiting as Limiting
     from qualitylib.batch.running import BatchOptions as BatchOptions
+    from qualitylib.compliance.findings import Finding as Finding
     from qualitylib.compliance.profile import Limit as Limit
     from qualitylib.compliance.profile import Profile as Profile
     from qualitylib.compliance.profile import load_profile as load_profile
-    from qualitylib.compliance.verdict import Finding as Finding
     from qualitylib.core.enums import Decision as Decision
     from qualitylib.core.enums import Direction as Direction
     from qualitylib.core.enums import Reason as Reason
@@ -47,6 +47,10 @@ if TYPE_CHECKING:
     from qualitylib.face.arcface import arcface_crop as arcface_crop
     from qualitylib.face.detection import Detection as Detection
     from qualitylib.face.detection import Detector as Detector
+    from qualitylib.face.landmarks import Landmarks as Landmarks
+    from qualitylib.face.mesh import Mesh as Mesh
+    from qualitylib.face.pose import Pose as Pose
+    from qualitylib.images.decode import Picture as Picture
     from qualitylib.images.sources import ImageSource as ImageSource
     from qualitylib.io.listing import InputSource as InputSource
     from qualitylib.io.scores import ScoreSource as ScoreSource
@@ -115,22 +119,26 @@ _EXPORTS = {
     "assessment.prediction": ("predict_score",),
     "assessment.results": ("Assessment", "Limiting"),
     "batch.running": ("BatchOptions",),
+    "compliance.findings": ("Finding",),
     "compliance.profile": ("Limit", "Profile", "load_profile"),
-    "compliance.verdict": ("Finding",),
     "core.enums": ("Decision", "Direction", "Reason", "Status", "Verdict"),
     "core.errors": ("ImageError", "InputError", "NoFaceError", "UnmeasurableError"),
     "core.geometry": ("Box",),
     "elements.declaration": ("HIGHER", "LOWER", "Advice", "Element", "Measurement", "element"),
     "elements.registry": ("ELEMENTS", "available_elements"),
     "face.analysis": ("Face",),
+    "face.arcface": ("arcface_crop",),
     "face.detection": ("Detection", "Detector"),
+    "face.landmarks": ("Landmarks",),
+    "face.mesh": ("Mesh",),
+    "face.pose": ("Pose",),
+    "images.decode": ("Picture",),
     "images.sources": ("ImageSource",),
     "io.listing": ("InputSource",),
     "io.scores": ("ScoreSource",),
     "io.sources": ("TableSource",),
     "io.stored_vectors": ("StoredVector",),
     "io.templates": ("read_templates", "write_templates"),
-    "face.arcface": ("arcface_crop",),
     "matching.decision": ("PairDecision",),
     "matching.matchers": ("MatcherOptions", "load_matcher"),
     "matching.protocol": ("Matcher", "Threshold"),

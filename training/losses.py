@@ -12,7 +12,7 @@ from itertools import pairwise
 import numpy as np
 
 from qualitylib import ELEMENTS
-from qualitylib.assessment.defects import SOUND_SCALAR, shows_defect
+from qualitylib.assessment.defects import SIDE_EFFECT, SOUND_SCALAR, shows_defect
 from qualitylib.core.arrays import Array
 from qualitylib.elements import VERSION
 from qualitylib.models import FOLDER
@@ -86,7 +86,7 @@ def good_portrait() -> dict[str, float]:
         if face.row["view"] == "front" and face.row["expression"] == "neutral"
     ]
     columns = native_columns(portraits)
-    mendable = [name for name in columns if ELEMENTS[name].cause]
+    mendable = [name for name in columns if ELEMENTS[name].cause or name == SIDE_EFFECT]
     return {name: round(float(np.nanmedian(columns[name])), 4) for name in mendable}
 
 

@@ -46,7 +46,7 @@ class Assessor:
             the work that they need is done. By default, all.
         subject: Which face is the main one: the `largest`, or the most `central`.
         min_confidence: Faces below this confidence, from 0 to 1, are not counted.
-        model: Your own unified score, in place of the shipped one.
+        model: Your own unified score or its file, in place of the shipped one.
         extra_elements: Your own elements, to measure beside ours.
         detector: Your own face detector.
         landmarks: Add the eye centres and main points to each result.
@@ -61,7 +61,7 @@ class Assessor:
         elements: Iterable[str | Element] | None = None,
         subject: MainFace = "largest",
         min_confidence: float = DEFAULT_MIN_CONFIDENCE,
-        model: ScalarModel | None = None,
+        model: ScalarModel | str | os.PathLike[str] | None = None,
         *,
         extra_elements: Iterable[Element] = (),
         detector: Detector | None = None,
@@ -77,6 +77,8 @@ class Assessor:
         self.extra_elements = (*extra_elements, *given)
         self.subject: MainFace = subject
         self.min_confidence = min_confidence
+        if isinstance(model, str | os.PathLike):
+            model = ScalarModel.load(model)
         self.model = model
         self.detector = detector
         self.landmarks = landmarks

@@ -8,6 +8,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.notebook import html_table
 from qualitylib.assessment.results import Assessment, Row
+from qualitylib.compliance.findings import sentences
 from qualitylib.compliance.profile import Profile, load_profile
 from qualitylib.compliance.verdict import Judgement, judge
 from qualitylib.core.enums import Status
@@ -54,10 +55,10 @@ class Check(Judgement, Generic[AnyVector]):
 
     @property
     def advice(self) -> list[str]:
-        """A sentence for each finding, or for why the file could not be read."""
+        """A sentence for each remedy, or for why the file could not be read."""
         if self.assessment.status is Status.ERROR:
             return [f"unreadable: {self.assessment.reason}"]
-        return [str(finding) for finding in self.findings]
+        return sentences(self.findings)
 
     def to_dict(self) -> dict[str, Any]:
         """The verdict and, under `assessment`, the vector; ready for JSON."""
@@ -74,7 +75,7 @@ class Check(Judgement, Generic[AnyVector]):
         verdict: Row = {
             "verdict": str(self.verdict),
             "reasons": ";".join(self.reasons),
-            "advice": " | ".join(map(str, self.findings)),
+            "advice": " | ".join(sentences(self.findings)),
             "profile": printable(self.profile),
         }
         return self.assessment.to_row() | verdict

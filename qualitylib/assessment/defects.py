@@ -13,6 +13,8 @@ _SOUND_BY_CAUSE = {Reason.EYES_CLOSED: 50, Reason.MOUTH_OPEN: 50}
 _SUMMARIES = ("Sharpness", "Resolution")
 
 UNEXPLAINED = "unexplained"
+# Nobody can act on it, but it recovers when the defect behind it is mended.
+SIDE_EFFECT = "LandmarkConfidence"
 
 
 def shows_defect(element: Element, scalar: int | None) -> bool:

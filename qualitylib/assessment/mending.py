@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from qualitylib.assessment.defects import UNEXPLAINED, defects, most_telling
+from qualitylib.assessment.defects import SIDE_EFFECT, UNEXPLAINED, defects, most_telling
 from qualitylib.assessment.results import Assessment
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
@@ -20,8 +20,8 @@ from qualitylib.predictor.features import Term
 from qualitylib.predictor.pair import Predictor
 from qualitylib.predictor.scalar import shipped_scalar
 
-# Mending these also lets what they hid be measured.
-_HIDING = (Reason.OCCLUSION, Reason.GLASSES)
+# Mending these also lets what they hid be measured, and steadies the landmarks.
+_HIDING = (Reason.POSE, Reason.BLUR, Reason.OCCLUSION, Reason.GLASSES)
 _MOST_NAMED = 4
 
 
@@ -87,9 +87,10 @@ class Pair:
             own = causes & set(defects(photo, self.known))
             uncovers = not own.isdisjoint(_HIDING)
             for place, term in enumerate(self.model.terms):
+                is_affected = term.element == SIDE_EFFECT or np.isnan(values[place])
                 if term.element == UNIFIED.name:
                     values[place] += self._unified_gain(term, photo, own)
-                elif self._cause_of(term.element) in own or (uncovers and np.isnan(values[place])):
+                elif self._cause_of(term.element) in own or (uncovers and is_affected):
                     values[place] = _mended_value(term, values[place])
         return matrix
 

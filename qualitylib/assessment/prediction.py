@@ -1,7 +1,6 @@
 """What two images would score if they showed one person."""
 
 from collections.abc import Iterable
-from types import MappingProxyType
 
 import numpy as np
 
@@ -14,7 +13,7 @@ from qualitylib.core.errors import ImageError
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
 from qualitylib.images.sources import ImageSource
-from qualitylib.predictor.pair import Prediction, Predictor, shipped_predictor
+from qualitylib.predictor.pair import Prediction, PredictorSource, as_predictor
 
 _LEAST = 0.03  # of the interval's width; a smaller effect is not worth naming
 
@@ -22,7 +21,7 @@ _LEAST = 0.03  # of the interval's width; a smaller effect is not worth naming
 def predict_score(
     first: Assessment | ImageSource,
     second: Assessment | ImageSource,
-    model: Predictor | None = None,
+    model: PredictorSource = None,
     threshold: float | None = None,
     *,
     extra_elements: Iterable[Element] = (),
@@ -39,7 +38,7 @@ def predict_score(
     Args:
         first: An image as `assess` takes it, or its assessment.
         second: The other one.
-        model: From `train_predictor` or `Predictor.load`. By default, that for our own matcher.
+        model: From `train_predictor`, or its file. By default, that for our own matcher.
         threshold: For the chance of a non-match. By default, the model's.
         extra_elements: Your own elements that the model reads, to measure and to name.
 
@@ -50,7 +49,7 @@ def predict_score(
         ImageError: An image cannot be read, or has no face.
         InputError: The model does not fit the vectors.
     """
-    model = model or shipped_predictor()
+    model = as_predictor(model)
     assessor = Assessor(extra_elements=extra_elements)
     photos = []
     for place, given in (("first", first), ("second", second)):
@@ -62,6 +61,8 @@ def predict_score(
     matrix = np.vstack([model.matrix(_columns_of(each), each.version, extras) for each in photos])
 
     columns = model.predict(matrix, np.array([0]), np.array([1]), threshold)
+    if np.isnan(columns["predicted_score"][0]):
+        raise ImageError("none of the model's elements could be measured on one of the images")
     low = float(columns["predicted_low"][0])
     high = float(columns["predicted_high"][0])
     gains = Pair(model, photos, matrix, available_elements(extras)).gains(_LEAST * (high - low))
@@ -73,7 +74,7 @@ def predict_score(
         threshold=model.threshold if threshold is None else threshold,
         chance_below=float(columns["chance_below"][0]),
         typical=model.typical,
-        effects=MappingProxyType(effects),
+        effects=effects,
         matcher=model.matcher,
         direction=model.direction,
     )

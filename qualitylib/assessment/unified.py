@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.assessment.defects import UNEXPLAINED, defects, most_telling
+from qualitylib.assessment.defects import SIDE_EFFECT, UNEXPLAINED, defects, most_telling
 from qualitylib.assessment.results import Limiting
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import UnmeasurableError
@@ -144,4 +144,9 @@ def _losses(
         loss = sum(by_element[measurement.name] for measurement in measurements)
         if loss > 0:
             losses[most_telling(measurements, by_element.__getitem__)] = loss
-    return losses
+
+    # Defects also cost what they hide or unsettle.
+    affected = [name for name, each in vector.items() if name == SIDE_EFFECT or each.native is None]
+    direct = sum(losses.values())
+    whole = direct + sum(by_element[name] for name in affected)
+    return {name: loss * whole / direct for name, loss in losses.items()}

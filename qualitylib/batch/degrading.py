@@ -6,7 +6,7 @@ from pathlib import Path
 
 from qualitylib.batch.jobs import Record
 from qualitylib.core.arrays import Array
-from qualitylib.core.errors import InputError
+from qualitylib.core.errors import ImageError, InputError
 from qualitylib.degradation.kinds import KINDS, Original, degrade
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
@@ -53,8 +53,12 @@ class Degrading:
     def run(self, item: Input) -> Record:
         """Write an image's copies."""
         original = Original(load_image(item.source), self.cutouts, self.worn)
-        if any(KINDS[kind].needs_face for kind in self.levels):
-            _ = original.face  # fail before any copy is written
+        needing_face = [kind for kind in self.levels if KINDS[kind].needs_face]
+        try:
+            if needing_face:
+                _ = original.face  # fail before any copy is written
+        except ImageError as error:
+            raise ImageError(f"{error}: leave out {' and '.join(needing_face)}") from error
         copies = [
             self._write_copy(item, original, kind, level)
             for kind, levels in self.levels.items()

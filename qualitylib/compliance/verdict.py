@@ -4,60 +4,10 @@ import math
 import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from qualitylib.compliance.findings import Finding, worth_telling
 from qualitylib.compliance.profile import Limit, Profile
 from qualitylib.core.enums import Reason, Status, Verdict
-from qualitylib.core.plain import json_ready
-
-_SPOKEN_UNITS = ("degrees", "pixels", "stops", "levels")
-
-
-@dataclass(frozen=True)
-class Finding:
-    """One thing that is wrong with a photo. As text, it gives the value, limit and remedy.
-
-    Attributes:
-        reason: Its kind.
-        verdict: What it alone makes of the photo.
-        advice: What the person can do.
-        limit: The limit that is broken, if there is one.
-        value: The native value, or None if it could not be measured.
-        severity: How far outside the limit it lies, in tolerances.
-    """
-
-    reason: Reason
-    verdict: Verdict
-    advice: str
-    limit: Limit | None = None
-    value: float | None = None
-    severity: float = 0.0
-
-    def __str__(self) -> str:
-        if self.limit is None:
-            return f"{self.reason}: {self.advice}"
-        element = self.limit.declaration
-        if self.value is None:
-            seen = "could not be measured"
-        elif element.unit in _SPOKEN_UNITS:
-            seen = f"is {element.format(self.value)} {element.unit}"
-        else:
-            seen = f"is {element.format(self.value)}"
-        return f"{self.reason}: {element.name} {seen} (limit {self.limit}), so {self.advice}"
-
-    def to_dict(self) -> dict[str, Any]:
-        """The finding, ready for JSON. An open end of the limit is None."""
-        limit = self.limit
-        described = {
-            "reason": self.reason,
-            "verdict": self.verdict,
-            "advice": self.advice,
-            "element": limit.element if limit else None,
-            "value": self.value,
-            "min": limit.min if limit else None,
-            "max": limit.max if limit else None,
-        }
-        return dict(json_ready(described))
 
 
 @dataclass(frozen=True)
@@ -76,6 +26,7 @@ class Judgement:
         return tuple(dict.fromkeys(finding.reason for finding in self.findings))
 
 
+_LANDMARKS = "LandmarkConfidence"
 _NO_FACE = Finding(
     Reason.NO_FACE,
     Verdict.REJECT,
@@ -102,10 +53,9 @@ def judge(natives: Mapping[str, object], profile: Profile, status: Status = Stat
     if not findings:
         return Judgement(Verdict.ACCEPT, ())
     findings.sort(key=lambda each: (each.verdict is Verdict.REVIEW, -each.severity))
-    verdict = findings[0].verdict
-    # A mask hides the mouth: that is one reason to retake the photo, not three.
-    told = (each for each in findings if each.value is not None or each.verdict is verdict)
-    return Judgement(verdict, tuple(told))
+    has_lost_landmarks = _LANDMARKS in natives and math.isnan(_number(natives[_LANDMARKS]))
+    told = worth_telling(findings, has_lost_landmarks=has_lost_landmarks)
+    return Judgement(findings[0].verdict, tuple(told))
 
 
 def _number(value: object) -> float:

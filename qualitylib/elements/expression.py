@@ -2,13 +2,15 @@
 
 from qualitylib.core.arrays import sigmoid
 from qualitylib.core.enums import Reason
+from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.declaration import HIGHER, LOWER, Family
 from qualitylib.elements.mappings import falling, rising
 from qualitylib.face.analysis import Face
 
 family = Family("Eyes and mouth")
 
-_FAR_EYE_HIDDEN_DEGREES = 50
+_FAR_EYE_HIDDEN_DEGREES = 35
+_LIDS_HIDDEN_DEGREES = 50  # from where the eye network takes most open eyes for closed
 
 
 def _lip_gap(face: Face) -> float:
@@ -26,8 +28,10 @@ def _lip_gap(face: Face) -> float:
     advice="open both eyes",
 )
 def eyes_open(face: Face) -> float:
-    """Lid gap of the less open eye over the eye-to-chin distance; in profile, of the near eye."""
+    """Lid gap of the less open eye over the eye-to-chin distance; turned, of the near eye."""
     face.require_visible("EyesVisible", "eyes")
+    if abs(face.level_yaw) >= _LIDS_HIDDEN_DEGREES:
+        raise UnmeasurableError("the eyes are seen from the side")
     left_gap, right_gap = face.eyes.gaps
     if abs(face.level_yaw) < _FAR_EYE_HIDDEN_DEGREES:
         gap = min(left_gap, right_gap)

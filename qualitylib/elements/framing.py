@@ -11,8 +11,8 @@ from qualitylib.face.mesh import EARS
 
 family = Family("Framing", cause=Reason.FRAMING, whole_picture=True)
 
-_MOVE_CLOSER = Advice(Reason.FRAMING, "move closer to the camera, or crop tighter")
-_MOVE_BACK = Advice(Reason.FRAMING, "move back from the camera")
+MOVE_CLOSER = Advice(Reason.FRAMING, "move closer to the camera, or crop tighter")
+MOVE_BACK = Advice(Reason.FRAMING, "move back from the camera")
 
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
@@ -26,7 +26,7 @@ _CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle 
     mapping=rising(70, 20),
     iso_id=0x52,
     reason=Reason.RESOLUTION,
-    advice="move closer to the camera, or use more pixels",
+    advice="take the photo with more pixels on the face",
     cause=Reason.RESOLUTION,
     whole_picture=False,
 )
@@ -52,8 +52,8 @@ def head_size(face: Face) -> float:
     unit="share",
     best=0.75,
     mapping=between(0.6, 0.9, 0.02),
-    too_low=_MOVE_CLOSER,
-    too_high=_MOVE_BACK,
+    too_low=MOVE_CLOSER,
+    too_high=MOVE_BACK,
 )
 def head_height(face: Face) -> float:
     """Crown to chin over the image's height. Hair hides the crown, so it is inferred."""
@@ -65,8 +65,8 @@ def head_height(face: Face) -> float:
     unit="share",
     best=0.625,
     mapping=between(0.5, 0.75, 0.02),
-    too_low=_MOVE_CLOSER,
-    too_high=_MOVE_BACK,
+    too_low=MOVE_CLOSER,
+    too_high=MOVE_BACK,
 )
 def head_width(face: Face) -> float:
     """From ear to ear, where they join the head, over the image's width."""

@@ -64,9 +64,11 @@ class Face:
     @cached_property
     def _mesh(self) -> Mesh | None:
         sketch = self.detection.sketch
-        if self._is_sketch:
+        if self._is_sketch and sketch is not None:
             return sketch
         rough = self.detection.mesh or fit_mesh(self.pyramid, *self._first_square())
+        if self._is_sketch:  # another detector's box, which the first fit roughly fills
+            return rough
         mesh = refine_mesh(self.pyramid, rough)
         return None if is_lost(mesh, sketch) else mesh
 

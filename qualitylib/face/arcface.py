@@ -30,9 +30,6 @@ def arcface_crop(face: Face) -> Array:
     """The face as ArcFace-style networks take it: aligned, 112 × 112 × 3, in 8-bit RGB.
 
     Where the mesh is lost, the detector's points align it.
-
-    Raises:
-        UnmeasurableError: There are no points to align it by.
     """
     return face.pyramid.view(arcface_matrix(face.located.landmarks.five_points), SIZE)
 

@@ -47,11 +47,7 @@ def find_faces(
     """
     pyramid = Pyramid(picture.rgb)
     wanted = None if box is None else _checked_box(box, pyramid)
-    detections = [
-        _with_plain_numbers(detection)
-        for detection in (detector or FaceSearch()).detect(pyramid)
-        if detection.box.confidence >= min_confidence and detection.box.area
-    ]
+    detections = _confident(detector or FaceSearch(), pyramid, min_confidence)
     detections.sort(key=lambda detection: -detection.box.area)
     if wanted is not None:
         first = _detection_at(wanted, detections, picture, pyramid)
@@ -75,9 +71,19 @@ def face_in_aligned_crop(picture: Picture) -> tuple[Face, ...]:
     if pyramid.width != pyramid.height:
         raise InputError(f"an aligned crop is square, not {pyramid.width} × {pyramid.height}")
     left, top, width, height = (round(share * pyramid.width) for share in _FACE_IN_ARCFACE_CROP)
-    detection = Detection(Box(left, top, width, height))
-    face = Face(picture, pyramid, detection, (detection,), is_aligned_crop=True)
-    return (face,) if face.has_mesh else ()
+    found = _confident(FaceSearch(), pyramid, DEFAULT_MIN_CONFIDENCE)
+    detection = _detection_at(Box(left, top, width, height), found, picture, pyramid)
+    if detection is None:
+        return ()
+    return (Face(picture, pyramid, detection, (detection,), is_aligned_crop=True),)
+
+
+def _confident(detector: Detector, image: Pyramid, min_confidence: float) -> list[Detection]:
+    return [
+        _with_plain_numbers(detection)
+        for detection in detector.detect(image)
+        if detection.box.confidence >= min_confidence and detection.box.area
+    ]
 
 
 def _with_plain_numbers(detection: Detection) -> Detection:

@@ -37,6 +37,7 @@ _MESH_SIZE = 192
 _MESH_MARGIN = 1.5  # the framing that the network was trained on
 _FRAMING_TOLERANCE = 0.15
 _SURE_PRESENCE = 5.0
+_HOPELESS_PRESENCE = -5.0
 _MOST_DRIFT = 0.15  # beyond that of 99% of sure meshes on masked faces
 
 
@@ -150,7 +151,7 @@ def is_lost(mesh: Mesh, sketch: Mesh | None) -> bool:
         return False
     if sketch is None:
         return mesh.presence < 0
-    return drift(mesh, sketch) > _MOST_DRIFT
+    return mesh.presence < _HOPELESS_PRESENCE or drift(mesh, sketch) > _MOST_DRIFT
 
 
 def drift(mesh: Mesh, sketch: Mesh) -> float:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from qualitylib.compliance.findings import sentences
 from qualitylib.compliance.profile import Limit, Profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.core.arrays import Array
@@ -73,7 +74,7 @@ def gate_fault(values: Mapping[str, object]) -> str:
     Returns:
         Each limit that is broken, with advice. Empty if the image passes.
     """
-    return "; ".join(str(finding) for finding in judge(values, GATE).findings)
+    return "; ".join(sentences(judge(values, GATE).findings))
 
 
 def gate_values(face: Face) -> dict[str, object]:
@@ -83,6 +84,8 @@ def gate_values(face: Face) -> dict[str, object]:
 
 def skin_of(face: Face) -> Skin:
     """The face's texture if it passes the gate, and otherwise what to recapture."""
+    if not face.has_mesh:
+        return Skin(None, np.eye(3), "the face's landmarks cannot be found, so face the camera")
     fault = gate_fault(gate_values(face))
     texture = None if fault else extract(face)
     return Skin(texture, face.level_rotation, fault)

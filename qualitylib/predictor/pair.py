@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -64,6 +64,11 @@ class Prediction:
             "matcher": self.matcher,
         }
         return dict(json_ready(content))
+
+    def to_row(self) -> dict[str, Any]:
+        """The prediction as one flat row for a data frame, with its `effects` as text."""
+        effects = ";".join(f"{name} {effect:.4f}" for name, effect in self.effects.items())
+        return self.to_dict() | {"effects": effects}
 
 
 @dataclass(frozen=True, eq=False)
@@ -219,3 +224,13 @@ class Predictor:
 def shipped_predictor() -> Predictor:
     """Our own R, which predicts our own matcher's scores."""
     return Predictor.load(FOLDER / "predictor.json")
+
+
+PredictorSource: TypeAlias = Predictor | str | os.PathLike[str] | None
+
+
+def as_predictor(source: PredictorSource) -> Predictor:
+    """A predictor as it is, the one in a file, or for None our own."""
+    if source is None:
+        return shipped_predictor()
+    return source if isinstance(source, Predictor) else Predictor.load(source)

@@ -16,7 +16,7 @@ from qualitylib.io.pairs import pair_images, read_pairs
 from qualitylib.io.predictions import PREDICTED_SCORE, check_predictions_target, with_predictions
 from qualitylib.io.qualities import read_qualities
 from qualitylib.io.sources import TableSource, path_of
-from qualitylib.predictor.pair import Predictor, shipped_predictor
+from qualitylib.predictor.pair import PredictorSource, as_predictor
 from qualitylib.workflows.evaluate_arguments import check_key
 
 
@@ -79,7 +79,7 @@ class PairPredictions:
 def predict_pairs(
     pairs: TableSource,
     quality: TableSource,
-    model: Predictor | None = None,
+    model: PredictorSource = None,
     *,
     threshold: float | None = None,
     key: Key = "path",
@@ -97,7 +97,7 @@ def predict_pairs(
     Args:
         pairs: A table with a reference and a probe column, or LFW's list of pairs.
         quality: The quality vector of each of their images.
-        model: From `train_predictor` or `Predictor.load`. By default, that for our own matcher.
+        model: From `train_predictor`, or its file. By default, that for our own matcher.
         threshold: For the chance of a non-match. By default, the model's.
         key: Join the tables on the whole "path", the "name" or the "stem".
         extra_elements: Your own elements, so that the model is refused if their meaning changed.
@@ -111,7 +111,7 @@ def predict_pairs(
             vectors, or the output cannot be used.
     """
     check_key(key)
-    model = model or shipped_predictor()
+    model = as_predictor(model)
     inputs = (path_of(pairs), path_of(quality))
     if output is not None:
         check_predictions_target(path_of(output), inputs)

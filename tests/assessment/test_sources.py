@@ -83,4 +83,4 @@ def test_a_users_own_detector(hopper):
     assert real["TotalFacesPresent"].native == 2
     assert real["InterEyeDistance"].native == pytest.approx(80, abs=2)
     assert imagined["HeadPoseYaw"].reason == "the face's landmarks cannot be found"
-    assert imagined["UnifiedQualityScore"].native is None
+    assert imagined["UnifiedQualityScore"].scalar == 0

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from PIL import Image
 from support import natives, portrait
 
-from qualitylib import Assessor, ImageError, assess, check, compare
+from qualitylib import Assessor, Box, Detection, ImageError, arcface_crop, assess, check, compare
 from qualitylib.degradation.kinds import Original
 from qualitylib.face.mesh import Mesh, is_lost
 from qualitylib.face.pose import Pose
@@ -140,3 +140,30 @@ def test_a_doubted_mesh_is_lost_only_if_it_has_slipped(hopper):
     assert not is_lost(Mesh(face.mesh.points, presence=-2), sketch)
     assert not is_lost(Mesh(slipped, presence=20), sketch)
     assert is_lost(Mesh(slipped, presence=-2), sketch)
+
+
+def test_a_profile_has_no_eye_opening_and_is_told_only_to_face_the_camera(shared):
+    result = check(shared / "data/london/neutral_left_profile/001_01.jpg")
+    assert result.assessment["EyesOpen"].reason == "the eyes are seen from the side"
+    assert (result.verdict, result.reasons) == ("reject", ("pose",))
+    assert result.advice[0].endswith("so face the camera, with your whole face in view")
+
+
+def test_an_aligned_crop_of_a_profile_holds_a_face(shared):
+    for file in sorted((shared / "data/london/neutral_left_profile").iterdir())[:6]:
+        crop = arcface_crop(Assessor().main_face(file))
+        assert assess(crop, aligned=True)["UnifiedQualityScore"].scalar < 30
+
+
+def test_a_lost_mesh_with_skin_texture_or_another_detector(hopper, monkeypatch):
+    class Given:
+        def detect(self, image):
+            yield Detection(Box(174, 132, 180, 204))
+
+    monkeypatch.setattr("qualitylib.face.analysis.is_lost", lambda *_: True)
+    result = compare(hopper, hopper, texture=True)
+    assert (result.score, result.decision) == (1, "undetermined")
+    assert Assessor(detector=Given()).assess(hopper)["NoseMouthOcclusion"].native < 0.1
+    advice = check(hopper).advice
+    assert "landmarks cannot be found, so face the camera" in advice[-1]
+    assert not any("could not be measured" in sentence for sentence in advice)

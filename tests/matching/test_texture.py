@@ -88,7 +88,7 @@ def test_a_small_face_is_told_what_to_recapture(facequal, toy_matcher):
     small = PORTRAITS / "hopper.jpg"
     options = ["--matcher", toy_matcher, "--texture", "--threshold", 0.9]
     output = facequal("compare", small, small, *options).out
-    for text in ("undetermined", "cannot tell", "at least", "move closer"):
+    for text in ("undetermined", "cannot tell", "at least", "more pixels"):
         assert text in output
 
 

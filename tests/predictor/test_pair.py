@@ -1,10 +1,13 @@
 """The shipped models."""
 
+import pickle
+
 import numpy as np
 
 import qualitylib
 from qualitylib.degradation import pixels
 from qualitylib.elements import VERSION
+from qualitylib.models import FOLDER
 from qualitylib.predictor.pair import shipped_predictor
 from qualitylib.predictor.scalar import shipped_scalar
 
@@ -36,3 +39,12 @@ def test_blur_costs_and_is_named(hopper):
     assert next(iter(worse.effects)) == "Defocus"
     assert blurred["UnifiedQualityScore"].scalar < 20
     assert blurred.limiting[0].element == "Defocus"
+
+
+def test_a_model_may_be_a_file_and_a_prediction_travels(hopper):
+    result = qualitylib.assess(hopper)
+    prediction = qualitylib.predict_score(result, result, FOLDER / "predictor.json")
+    assert pickle.loads(pickle.dumps(prediction)) == qualitylib.predict_score(result, result)
+    assert prediction.to_row()["effects"].startswith("NoHeadCoverings -0.")
+    own = qualitylib.Assessor(model=FOLDER / "unified.json").assess(hopper)
+    assert own["UnifiedQualityScore"] == result["UnifiedQualityScore"]

@@ -1,0 +1,37 @@
+"""Advice that can be followed."""
+
+import numpy as np
+import pytest
+
+from qualitylib import Limit, Profile, check
+from qualitylib.compliance.findings import sentences
+from qualitylib.compliance.verdict import judge
+
+HEAD = Profile("head", (Limit("HeadHeight", 0.6, 0.9), Limit("HeadWidth", 0.5, 0.75)))
+
+
+def test_one_remedy_is_given_once():
+    findings = judge({"HeadHeight": 0.3, "HeadWidth": 0.3}, HEAD).findings
+    assert sentences(findings) == [
+        "framing: HeadHeight is 0.300 (limit 0.6 to 0.9) and HeadWidth is 0.300 "
+        "(limit 0.5 to 0.75), so move closer to the camera, or crop tighter"
+    ]
+
+
+def test_nobody_is_told_to_move_both_ways(collins):
+    findings = judge({"HeadHeight": 1, "HeadWidth": 0.3}, HEAD).findings
+    assert {each.advice for each in findings} == {"crop the photo to the shape that is asked for"}
+    small_and_tight = " ".join(check(collins[65:180, 170:280]).advice)
+    assert "InterEyeDistance" in small_and_tight
+    assert "move back" in small_and_tight
+    assert "move closer" not in small_and_tight
+
+
+@pytest.mark.parametrize(
+    ("quarters", "turn"),
+    [(1, "a quarter turn clockwise"), (2, "by half a turn"), (3, "a quarter turn anticlockwise")],
+)
+def test_a_sideways_file_is_to_be_rotated(hopper, quarters, turn):
+    result = check(np.rot90(hopper, quarters))
+    assert result.advice[0].endswith(f"rotate the picture {turn}")
+    assert "framing" not in result.reasons
