@@ -30,20 +30,23 @@ class Head:
     eyes: Array
     chin: Array
 
-    def framed(self, *, roll: float = 0, shift: float = 0, room: float = 1) -> Array:
+    def framed(
+        self, *, roll: float = 0, shift: float = 0, room: float = 1, eye_level: float = EYE_LEVEL
+    ) -> Array:
         """Crop a passport photo, without scaling the head.
 
         Args:
             roll: Turn the picture by this many degrees.
             shift: Move the head to the right by this share of the width.
             room: Make the photo's sides this many times as long as they should be.
+            eye_level: Put the eyes this share of the height from the top.
         """
         head_height = 2 * float(np.linalg.norm(self.chin - self.eyes))
         height = round(head_height / HEAD_HEIGHT * room)
         width = round(PHOTO_WIDTH * height)
         # Whole pixels, so that an upright photo is not blurred by resampling.
         matrix = view_matrix(np.rint(self.eyes), side=1, angle=np.radians(roll), size=1)
-        matrix[:, 2] += np.rint([width * (0.5 + shift), height * EYE_LEVEL])
+        matrix[:, 2] += np.rint([width * (0.5 + shift), height * eye_level])
         return cv2.warpAffine(
             self.rgb,
             matrix,
@@ -109,6 +112,23 @@ class Sitter:
         scene = cv2.resize(busiest, (width, height), interpolation=cv2.INTER_CUBIC)
         return np.where(_backdrop(self.clean)[..., None], scene, self.clean)
 
+    def before_wall(self, colour: tuple[int, int, int]) -> Array:
+        backdrop = _backdrop(self.clean)[..., None]
+        return np.where(backdrop, np.array(colour, np.uint8), self.clean)
+
+    def backlit(self, stops: float) -> Array:
+        """Darker by this much, before a backdrop that is as bright as it was."""
+        backdrop = _backdrop(self.clean)[..., None]
+        return np.where(backdrop, self.clean, pixels.relight(self.clean, -stops))
+
+    def with_crown_cut_off(self) -> Array:
+        """With the eyes as high as they may be, and the head as large."""
+        return self.head.framed(room=0.88, eye_level=0.31)
+
+    def damaged(self, kind: str, level: float) -> Array:
+        seed = int(self._random.integers(2**31))
+        return degrade(Original(Picture(self.clean)), kind, level, seed).rgb
+
     def other_portrait(self, view: str, expression: str) -> Array:
         """Another portrait of the sitting. It has no marked points, so our landmarks frame it."""
         subject = self._row["subject"]
@@ -162,6 +182,18 @@ DEFECTS = {
     "sunglasses": Defect(Reason.GLASSES, lambda sitter: sitter.wearing("sunglasses")),
     "busy background": Defect(Reason.BACKGROUND, Sitter.before_scene),
     "grey": Defect(Reason.COLOUR, lambda sitter: pixels.grey(sitter.clean)),
+    "sepia": Defect(Reason.COLOUR, lambda sitter: sitter.damaged("sepia", 1)),
+    "tint of 0.6 stops": Defect(Reason.COLOUR, lambda sitter: sitter.damaged("colour-cast", 0.6)),
+    "red backdrop": Defect(Reason.BACKGROUND, lambda sitter: sitter.before_wall((190, 30, 40))),
+    "black backdrop": Defect(Reason.BACKGROUND, lambda sitter: sitter.before_wall((15, 15, 15))),
+    "backlit by 2.5 stops": Defect(Reason.UNDER_EXPOSED, lambda sitter: sitter.backlit(2.5)),
+    "washed out": Defect(Reason.CONTRAST, lambda sitter: sitter.damaged("wash-out", 0.35)),
+    "red eyes": Defect(Reason.RED_EYE, lambda sitter: sitter.damaged("red-eye", 0.8)),
+    "a fifth wider": Defect(Reason.DISTORTION, lambda sitter: sitter.damaged("stretch", 1.2)),
+    "a fifth taller": Defect(Reason.DISTORTION, lambda sitter: sitter.damaged("stretch", 1 / 1.2)),
+    "posterised": Defect(Reason.ALTERED, lambda sitter: sitter.damaged("posterise", 40)),
+    "crown cut off": Defect(Reason.FRAMING, Sitter.with_crown_cut_off),
+    "square": Defect(Reason.FORMAT, lambda sitter: sitter.clean[: sitter.clean.shape[1]]),
     "smiling": Defect(Reason.EXPRESSION, lambda sitter: sitter.other_portrait("front", "smiling")),
     "three-quarter": Defect(
         Reason.POSE, lambda sitter: sitter.other_portrait("left_3quarter", "neutral")

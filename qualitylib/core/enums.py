@@ -27,8 +27,10 @@ class Reason(StrEnum):
     POSE = "pose"
     RESOLUTION = "resolution"
     FRAMING = "framing"
+    FORMAT = "format"
     UNDER_EXPOSED = "under_exposed"
     OVER_EXPOSED = "over_exposed"
+    CONTRAST = "contrast"
     LIGHTING = "lighting"
     COLOUR = "colour"
     BLUR = "blur"
@@ -38,8 +40,13 @@ class Reason(StrEnum):
     GLASSES = "glasses"
     HEAD_COVERING = "head_covering"
     EYES_CLOSED = "eyes_closed"
+    GAZE = "gaze"
+    RED_EYE = "red_eye"
+    GLARE = "glare"
     MOUTH_OPEN = "mouth_open"
     EXPRESSION = "expression"
+    DISTORTION = "distortion"
+    ALTERED = "altered"
 
 
 class Decision(StrEnum):

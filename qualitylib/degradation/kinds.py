@@ -10,7 +10,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import ImageError, InputError
-from qualitylib.degradation import pixels
+from qualitylib.degradation import edits, pixels
 from qualitylib.degradation.occluders import place, random_cutout
 from qualitylib.face.analysis import Face
 from qualitylib.face.finding import find_faces
@@ -64,6 +64,10 @@ def _side_light(original: Original, stops: float, random: np.random.Generator) -
     direction = random.choice([1, -1])
     lit_eye, shaded_eye = original.face.landmarks.eye_centres[::direction]
     return pixels.side_light(original.rgb, stops, lit_eye, shaded_eye)
+
+
+def _red_eye(original: Original, share: float, _: np.random.Generator) -> Array:
+    return edits.redden_pupils(original.rgb, original.face.eyes.pupils, share)
 
 
 def _motion(original: Original, length: float, random: np.random.Generator) -> Array:
@@ -148,6 +152,37 @@ KINDS: Mapping[str, Kind] = {
         limits=(0, 4),
         levels=(0, 0.2, 0.4, 0.8),
         apply=_colour_cast,
+    ),
+    "wash-out": Kind(
+        unit="share of light grey",
+        limits=(0, 1),
+        levels=(0, 0.1, 0.25, 0.4),
+        apply=lambda original, share, _: edits.wash_out(original.rgb, share),
+    ),
+    "sepia": Kind(
+        unit="share of a toned grey copy",
+        limits=(0, 1),
+        levels=(0, 0.5, 1),
+        apply=lambda original, share, _: edits.sepia(original.rgb, share),
+    ),
+    "posterise": Kind(
+        unit="step in 8-bit levels",
+        limits=(1, 255),
+        levels=(1, 8, 20, 40),
+        apply=lambda original, step, _: edits.posterise(original.rgb, step),
+    ),
+    "stretch": Kind(
+        unit="factor on width over height",
+        limits=(0.25, 4),
+        levels=(0.8, 0.9, 1, 1.1, 1.25),
+        apply=lambda original, factor, _: edits.stretch(original.rgb, factor),
+    ),
+    "red-eye": Kind(
+        unit="share of red in the pupils",
+        limits=(0, 1),
+        levels=(0, 0.4, 0.8),
+        apply=_red_eye,
+        needs_face=True,
     ),
     "occlusion": Kind(
         unit="size in eye-to-chin distances",

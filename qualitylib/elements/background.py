@@ -1,20 +1,24 @@
 """What is behind the head."""
 
+import math
+
 import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.declaration import LOWER, Family
-from qualitylib.elements.mappings import halved_at
+from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
+from qualitylib.elements.mappings import halved_at, rising
 from qualitylib.face.analysis import Face
-from qualitylib.images.colour import luminance
+from qualitylib.images.colour import cielab, luminance
+
+_LIGHT_WALL = "stand before a plain, light background"
 
 family = Family(
     "Background",
     reason=Reason.BACKGROUND,
-    advice="stand before a plain background",
+    advice=_LIGHT_WALL,
     whole_picture=True,
 )
 
@@ -55,6 +59,32 @@ def background_clutter(face: Face) -> float:
     grey = cv2.medianBlur(cv2.cvtColor(small, cv2.COLOR_RGB2GRAY), 5)
     edges = gradient_magnitude(grey) > 32 * _EDGE_SLOPE
     return cv2.mean(edges.view(np.uint8), clear if clear.any() else mask)[0]
+
+
+@family.element(
+    "BackgroundLightness",
+    unit="CIELAB units",
+    best=HIGHER,
+    mapping=rising(45, 5),
+    too_low=Advice(Reason.BACKGROUND, _LIGHT_WALL),
+    too_high=Advice(Reason.BACKGROUND, "stand before a darker background"),
+)
+def background_lightness(face: Face) -> float:
+    """L* of the background's mean colour, from 0 (black) to 100 (white)."""
+    return float(background_colour(face)[0])
+
+
+@family.element(
+    "BackgroundChroma", unit="CIELAB units", best=LOWER, mapping=halved_at(25), advice=_LIGHT_WALL
+)
+def background_chroma(face: Face) -> float:
+    """How strongly the background is coloured; 0 is grey or white."""
+    return math.hypot(*background_colour(face)[1:])
+
+
+def background_colour(face: Face) -> Array:
+    """L*, a* and b* of the background's mean colour."""
+    return cielab(np.array(cv2.mean(face.aligned.background_rgb, _mask(face))[:3]) / 255)
 
 
 def _mask(face: Face) -> Array:

@@ -13,9 +13,11 @@ family = Family("Framing", cause=Reason.FRAMING, whole_picture=True)
 
 MOVE_CLOSER = Advice(Reason.FRAMING, "move closer to the camera, or crop tighter")
 MOVE_BACK = Advice(Reason.FRAMING, "move back from the camera")
+_ROOM_ABOVE = "leave more room above the head"
 
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
+_EYES_TO_SHORT_HAIR = 1.0  # in eye-to-chin distances
 _CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle of the head
 
 
@@ -105,6 +107,34 @@ def margin_below(face: Face) -> float:
     return eyes_to_bottom(face) / face.landmarks.eye_chin_distance
 
 
+@family.element(
+    "RoomAboveHead",
+    unit="share",
+    best=HIGHER,
+    mapping=rising(0, 0.01),
+    reason=Reason.FRAMING,
+    advice=_ROOM_ABOVE,
+)
+def room_above_head(face: Face) -> float:
+    """From the top edge down to the head, over the image's height. Tall hair may pass the edge."""
+    to_hair = float(face.aligned.top_of_hair[1]) + _HALF_PIXEL
+    to_short_hair = eyes_to_top(face) - _EYES_TO_SHORT_HAIR * face.landmarks.eye_chin_distance
+    return max(to_hair, to_short_hair) / face.pyramid.height
+
+
+@family.element(
+    "RoomBelowChin",
+    unit="share",
+    best=HIGHER,
+    mapping=rising(0, 0.01),
+    reason=Reason.FRAMING,
+    advice="leave more room below the chin",
+)
+def room_below_chin(face: Face) -> float:
+    """From the chin down to the bottom edge, over the image's height."""
+    return 1 - (float(face.landmarks.chin[1]) + _HALF_PIXEL) / face.pyramid.height
+
+
 @family.element("PixelsFromEyeToLeftEdge", unit="pixels", best=HIGHER)
 def eye_to_left_edge(face: Face) -> float:
     """From the nearer eye centre to the left edge."""
@@ -148,7 +178,7 @@ def horizontal_position(face: Face) -> float:
     unit="share",
     best=0.4,
     mapping=between(0.3, 0.5, 0.016),
-    too_low=Advice(Reason.FRAMING, "leave more room above the head"),
+    too_low=Advice(Reason.FRAMING, _ROOM_ABOVE),
     too_high=Advice(Reason.FRAMING, "leave less room above the head"),
 )
 def vertical_position(face: Face) -> float:

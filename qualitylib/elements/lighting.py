@@ -1,7 +1,7 @@
 """Evidence on light and colour that does not follow skin tone."""
 
+import contextlib
 import math
-from functools import reduce
 
 import cv2
 import numpy as np
@@ -9,21 +9,29 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
+from qualitylib.elements.background import background_colour
 from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
 from qualitylib.elements.exposure import EVEN_LIGHT, LESS_LIGHT, MORE_LIGHT, WHITE_LIGHT
-from qualitylib.elements.mappings import between, halved_at, rising
+from qualitylib.elements.mappings import between, falling, halved_at, rising
 from qualitylib.face.aligned import histogram
 from qualitylib.face.analysis import Face
-from qualitylib.face.levels import percentile
+from qualitylib.face.levels import brightest_channel, percentile, weakest_channel
 from qualitylib.images.colour import LINEAR_LEVELS, cielab
 
 family = Family("Light and colour, for any skin tone")
+
+_IN_COLOUR = "take the photo in colour, with no filter"
 
 _GLARE_LEVEL = 225
 _GLARE_LIFT = 30  # levels above the skin's median
 _HIGHLIGHT_SIDE = 128
 _WHITE_OVER_EYE = 1.2
 _GREY_CHROMA = 1.0
+_CLIPPED_LEVEL = 253
+# The whites of eyes under white light, as a* and b*: usually, and from a child's to an elder's.
+_USUAL_WHITE = np.array([5, 4])
+_WHITE_LOW = np.array([0, -4])
+_WHITE_HIGH = np.array([22, 26])
 
 
 @family.element(
@@ -63,6 +71,33 @@ def exposure_level(face: Face) -> float:
 
 
 @family.element(
+    "ChannelClipping",
+    unit="share",
+    best=LOWER,
+    mapping=halved_at(0.1),
+    reason=Reason.OVER_EXPOSED,
+    advice=LESS_LIGHT.text,
+)
+def channel_clipping(face: Face) -> float:
+    """Share of the visible face where any one of red, green and blue is at its limit."""
+    shares = histogram(brightest_channel(face.aligned.window_rgb), face.visible_region)
+    return float(shares[_CLIPPED_LEVEL:].sum())
+
+
+@family.element(
+    "BlackLevel",
+    unit="levels",
+    best=LOWER,
+    mapping=falling(70, 6),
+    reason=Reason.CONTRAST,
+    advice="keep stray light off the lens, and do not fade the photo",
+)
+def black_level(face: Face) -> float:
+    """Level of the darkest part of the eyes. It is high in a washed-out picture."""
+    return min(eye.black_level for eye in face.eye_regions)
+
+
+@family.element(
     "SideLight",
     unit="stops",
     best=LOWER,
@@ -92,8 +127,7 @@ def hot_spots(face: Face) -> float:
     corner = [columns.start, rows.start]
     for outline in (*aligned.landmarks.lids, aligned.landmarks.outer_lips):
         cv2.fillPoly(skin, [np.rint(outline - corner).astype(np.int32)], 0)
-    weakest_channel = reduce(cv2.min, cv2.split(aligned.window_rgb))
-    shares = histogram(weakest_channel, skin)
+    shares = histogram(weakest_channel(aligned.window_rgb), skin)
     # Glare has the light's colour, so it lifts even the weakest channel far above the skin's.
     median = percentile(shares, 0.5)
     return float(shares[max(_GLARE_LEVEL, median + _GLARE_LIFT) :].sum())
@@ -103,8 +137,12 @@ def _skin_colour(face: Face) -> Array:
     """a* and b* of the visible face, brought to one brightness so that its tone cancels."""
     if not face.visible_region.any():
         raise UnmeasurableError("no part of the face is visible")
-    rgb = np.array(cv2.mean(face.aligned.window_rgb, face.visible_region)[:3]) + 1e-3
-    return cielab(0.75 * rgb / rgb.max())[1:]
+    return _at_one_brightness(np.array(cv2.mean(face.aligned.window_rgb, face.visible_region)[:3]))
+
+
+def _at_one_brightness(rgb: Array) -> Array:
+    lifted = rgb + 1e-3
+    return cielab(0.75 * lifted / lifted.max())[1:]
 
 
 @family.element(
@@ -112,7 +150,7 @@ def _skin_colour(face: Face) -> Array:
     unit="CIELAB units",
     best=None,
     mapping=rising(4, 1),
-    too_low=Advice(Reason.COLOUR, "take the photo in colour"),
+    too_low=Advice(Reason.COLOUR, _IN_COLOUR),
     too_high=Advice(Reason.COLOUR, WHITE_LIGHT),
     cause=Reason.COLOUR,
 )
@@ -135,3 +173,41 @@ def skin_hue(face: Face) -> float:
     if math.hypot(red, yellow) < _GREY_CHROMA:
         raise UnmeasurableError("the face has no colour")
     return math.degrees(math.atan2(yellow, red))
+
+
+@family.element(
+    "ColourCast",
+    unit="CIELAB units",
+    best=LOWER,
+    mapping=halved_at(10),
+    reason=Reason.COLOUR,
+    advice=WHITE_LIGHT,
+)
+def colour_cast(face: Face) -> float:
+    """Tint that the eye whites share with the background, or that no eye has by itself."""
+    white = _at_one_brightness(np.mean([eye.white_rgb for eye in face.eye_regions], axis=0))
+    unnatural = math.dist(white, np.clip(white, _WHITE_LOW, _WHITE_HIGH))
+    shared = 0.0
+    with contextlib.suppress(UnmeasurableError):  # no background is in view
+        tint = white - _USUAL_WHITE
+        size = math.hypot(*tint)
+        shared = min(size, float(background_colour(face)[1:] @ tint) / max(size, 1))
+    return max(unnatural, shared)
+
+
+@family.element(
+    "ColourVariety",
+    unit="levels",
+    best=HIGHER,
+    mapping=rising(2.5, 0.5),
+    reason=Reason.COLOUR,
+    advice=_IN_COLOUR,
+)
+def colour_variety(face: Face) -> float:
+    """Colour in and around the face that its greys do not predict; near 0 for sepia or grey."""
+    small = cv2.resize(face.aligned.window_rgb, (32, 32), interpolation=cv2.INTER_AREA)
+    grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).reshape(-1, 1).astype(float)
+    colour = small.reshape(-1, 3)[:, ::2] - grey
+    powers = np.vander(grey[:, 0] / 255, 5)
+    toning = powers @ np.linalg.lstsq(powers, colour)[0]
+    return math.sqrt(np.square(colour - toning).sum(axis=1).mean())

@@ -7,15 +7,18 @@ from types import MappingProxyType
 
 from qualitylib.core.errors import InputError
 from qualitylib.elements import (
+    alteration,
     background,
     camera,
     detail,
     exposure,
     expression,
+    eyes,
     faces,
     framing,
     lighting,
     occlusion,
+    picture,
     pose,
 )
 from qualitylib.elements.declaration import Element
@@ -32,7 +35,10 @@ _FAMILIES = (
     background,
     occlusion,
     expression,
+    eyes,
     detail,
+    alteration,
+    picture,
     camera,
 )
 _MEASURED = [element for module in _FAMILIES for element in module.family.elements]

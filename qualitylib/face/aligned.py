@@ -219,13 +219,31 @@ class AlignedFace:
         return cv2.resize(self.pixels(_BACKGROUND_WINDOW), BACKGROUND_SIZE)
 
     @cached_property
-    def background(self) -> Array:
-        """Mask (0 or 1) of the background in `background_rgb`, eroded, without the black fill."""
+    def _person(self) -> Array:
+        """The chance that each pixel of a wide view around the head belongs to the person."""
         image_to_view = compose(_PERSON_MATRIX, self.matrix)
         view = self._pyramid.view(image_to_view, _PERSON_SIZE, extend=True)
-        (person_in_view,) = run_litert("selfie_segmentation_landscape", view)
+        return run_litert("selfie_segmentation_landscape", view)[0][..., 0]
+
+    @cached_property
+    def top_of_hair(self) -> Array:
+        """(x, y) in the image of the highest point of hair or hat, above the middle of the face.
+
+        It is looked for up to 1.4 eye-to-chin distances above the eyes.
+        """
+        left_eye, right_eye = transform(_PERSON_MATRIX, self.landmarks.eye_centres)
+        columns = slice(max(round(left_eye[0]), 0), max(round(right_eye[0]), 0) + 1)
+        above_eyes = self._person[: max(round(left_eye[1]), 1), columns].max(axis=1)
+        # The edge may lie within a row, so rows count by their chance.
+        top = len(above_eyes) - 0.5 - np.minimum.accumulate(above_eyes[::-1]).sum()
+        in_view = np.array([(left_eye[0] + right_eye[0]) / 2, top])
+        return frozen(transform(invert(compose(_PERSON_MATRIX, self.matrix)), in_view))
+
+    @cached_property
+    def background(self) -> Array:
+        """Mask (0 or 1) of the background in `background_rgb`, eroded, without the black fill."""
         view_to_window = compose(BACKGROUND_MATRIX, invert(_PERSON_MATRIX))
-        person = cv2.warpAffine(person_in_view, view_to_window, BACKGROUND_SIZE)
+        person = cv2.warpAffine(self._person, view_to_window, BACKGROUND_SIZE)
         mask = (person < _NO_PERSON).view(np.uint8)
         mask &= self.inside_image(BACKGROUND_MATRIX, BACKGROUND_SIZE)
         return frozen(cv2.erode(mask, np.ones((4, 4), np.uint8)))

@@ -13,15 +13,15 @@ from qualitylib.face.aligned import AlignedFace, histogram
 from qualitylib.face.appearance import Appearance, estimate_attributes
 from qualitylib.face.detail import Detail, estimate_detail
 from qualitylib.face.detection import Detection
+from qualitylib.face.eye_regions import EyeRegion, read_eye
 from qualitylib.face.eyes import Eyes, fit_eyes
 from qualitylib.face.landmarks import Landmarks
-from qualitylib.face.levels import eye_white_level
 from qualitylib.face.lips import lip_gap
 from qualitylib.face.mesh import Mesh, Square, fit_mesh, is_lost, refine_mesh
 from qualitylib.face.pose import Z_AXIS, Pose, level_rotation, rotation_about
 from qualitylib.face.zones import ZONES, covered_share
 from qualitylib.images.decode import Picture
-from qualitylib.images.sampling import Pyramid
+from qualitylib.images.sampling import Pyramid, transform
 
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
@@ -177,10 +177,17 @@ class Face:
         return histogram(self.aligned.window_luminance, self.visible_region)
 
     @cached_property
-    def eye_white_level(self) -> int:
-        """The 8-bit level of the whites of the eyes."""
+    def eye_regions(self) -> tuple[EyeRegion, ...]:
+        """The levels and colours within each eye, the left one first."""
         self.require_visible("EyesVisible", "eyes")
-        return eye_white_level(self.aligned)
+        pupils = transform(self.aligned.matrix, self.eyes.pupils)
+        eyes = zip(self.aligned.landmarks.lids, pupils, strict=True)
+        return tuple(read_eye(self.aligned, lids, pupil) for lids, pupil in eyes)
+
+    @property
+    def eye_white_level(self) -> int:
+        """The 8-bit level of the whites of the eyes, in the darker eye."""
+        return min(eye.white_level for eye in self.eye_regions)
 
     def covered(self, zone: str) -> float:
         """The covered share of a zone, which is named after the element that reports it."""

@@ -1,6 +1,7 @@
 """Our eye network: lids that close, and the pupil."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +38,15 @@ class Eyes:
     pupils: Array
     gaps: Array
 
+    @property
+    def sideways(self) -> float:
+        """How far the pupils lie to the right of the middle between the corners, in eye widths."""
+        corners = self.lids[:, CORNERS]
+        # The right eye's outline is mirrored, so its corners come in the other order.
+        rightwards = (corners[:, 1] - corners[:, 0]) * np.array([[1], [-1]])
+        offsets = self.pupils - corners.mean(axis=1)
+        return float(np.mean((offsets * rightwards).sum(axis=1) / (rightwards**2).sum(axis=1)))
+
 
 def eye_view(mesh: Mesh, side: int, size: tuple[int, int] = VIEW_SIZE) -> Array:
     """The matrix from the image to a level view of one eye.
@@ -59,8 +69,13 @@ def eye_view(mesh: Mesh, side: int, size: tuple[int, int] = VIEW_SIZE) -> Array:
 
 def fit_eyes(image: Pyramid, mesh: Mesh) -> Eyes:
     """Run the eye network on both eyes of the face that `mesh` outlines."""
-    matrices = [eye_view(mesh, _LEFT), eye_view(mesh, _RIGHT)]
-    views = np.stack([image.view(matrix, VIEW_SIZE, extend=True) for matrix in matrices])
+    return eyes_in_views([image, image], [eye_view(mesh, _LEFT), eye_view(mesh, _RIGHT)])
+
+
+def eyes_in_views(images: Sequence[Pyramid], matrices: Sequence[Array]) -> Eyes:
+    """Run the eye network on each eye's image, through a matrix such as `eye_view` gives."""
+    sources = zip(images, matrices, strict=True)
+    views = np.stack([image.view(matrix, VIEW_SIZE, extend=True) for image, matrix in sources])
     view_points, open_logits = run_onnx("eyes", views)
     left = transform(invert(matrices[_LEFT]), view_points[_LEFT])
     right = transform(invert(matrices[_RIGHT]), view_points[_RIGHT])

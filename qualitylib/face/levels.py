@@ -1,11 +1,10 @@
-"""Levels of the parts of a face that are equally light for every skin tone."""
+"""Small readings of 8-bit levels."""
 
 from functools import reduce
 
 import cv2
 
 from qualitylib.core.arrays import Array
-from qualitylib.face.aligned import AlignedFace, bounds, histogram, polygon_mask
 
 
 def percentile(shares: Array, share: float) -> int:
@@ -13,12 +12,11 @@ def percentile(shares: Array, share: float) -> int:
     return int(shares.cumsum().searchsorted(share))
 
 
-def eye_white_level(face: AlignedFace) -> int:
-    """The 8-bit level of the whites of the eyes, in their brightest channel and the darker eye."""
-    levels = []
-    for outline in face.landmarks.lids:
-        rows, columns = bounds(outline)
-        brightest = reduce(cv2.max, cv2.split(face.pixels((rows, columns))))
-        inside = polygon_mask(outline - [columns.start, rows.start], brightest.shape[1::-1])
-        levels.append(percentile(histogram(brightest, inside), 0.95))
-    return min(levels)
+def brightest_channel(rgb: Array) -> Array:
+    """Each pixel's highest level, which is the first to clip."""
+    return reduce(cv2.max, cv2.split(rgb))
+
+
+def weakest_channel(rgb: Array) -> Array:
+    """Each pixel's lowest level, which only white light lifts."""
+    return reduce(cv2.min, cv2.split(rgb))

@@ -1,0 +1,60 @@
+"""Signs that a picture is not as the camera took it."""
+
+import math
+
+import numpy as np
+
+from qualitylib.core.enums import Reason
+from qualitylib.core.errors import UnmeasurableError
+from qualitylib.elements.declaration import LOWER, Family
+from qualitylib.elements.mappings import between, halved_at
+from qualitylib.face.aligned import histogram
+from qualitylib.face.analysis import Face
+from qualitylib.face.mesh import CHIN, EARS, FOREHEAD
+
+family = Family("Alteration")
+
+_MOST_TURN_DEGREES = 30
+_SAMPLES_A_SIDE = 80
+_NEIGHBOURING_LEVELS = np.full(17, 1 / 17)
+
+
+@family.element(
+    "FaceProportion",
+    unit="ratio",
+    best=0.815,
+    mapping=between(0.745, 0.89, 0.01),
+    reason=Reason.DISTORTION,
+    advice="do not stretch or squeeze the picture",
+)
+def face_proportion(face: Face) -> float:
+    """Width of the face over its height. Nearly all lie from 0.76 to 0.88, unless stretched."""
+    if abs(face.level_yaw) > _MOST_TURN_DEGREES:
+        raise UnmeasurableError("the head is turned too far to show its width")
+    points = face.mesh.points
+    return math.dist(*points[EARS]) / math.dist(points[FOREHEAD], points[CHIN])
+
+
+@family.element(
+    "Posterisation",
+    unit="share",
+    best=LOWER,
+    mapping=halved_at(0.16),
+    reason=Reason.ALTERED,
+    advice="send the photo as the camera took it, with no filter",
+)
+def posterisation(face: Face) -> float:
+    """Share of the pixels around the nose that crowd into a few levels, and skip those between."""
+    # Unresampled pixels, since interpolation would fill the gaps.
+    reach = max(round(0.7 * face.frontal_eye_distance), 4)
+    step = max(2 * reach // _SAMPLES_A_SIDE, 1)
+    left, top = np.rint(face.landmarks.nose_tip).astype(int) - reach
+    rows = slice(max(top, 0), max(top + 2 * reach, 0), step)
+    columns = slice(max(left, 0), max(left + 2 * reach, 0), step)
+    green = np.ascontiguousarray(face.picture.rgb[rows, columns, 1])
+    if green.size < _SAMPLES_A_SIDE**2 / 4:
+        raise UnmeasurableError("the face has too few pixels to show its levels")
+    shares = histogram(green)
+    smooth = np.convolve(shares, _NEIGHBOURING_LEVELS, "same")
+    # A pile at black or white is a fault of the exposure.
+    return float(np.maximum(shares - smooth, 0)[8:-8].sum())

@@ -1,0 +1,81 @@
+"""Where the eyes look, and what a flash does to them."""
+
+import cv2
+import numpy as np
+
+from qualitylib.core.enums import Reason
+from qualitylib.core.errors import UnmeasurableError
+from qualitylib.elements.declaration import LOWER, Family
+from qualitylib.elements.expression import eyes_open
+from qualitylib.elements.mappings import between, falling, halved_at
+from qualitylib.elements.occlusion import glasses
+from qualitylib.face.aligned import bounds
+from qualitylib.face.analysis import Face
+from qualitylib.face.levels import weakest_channel
+
+family = Family("Eyes and mouth")
+
+_NEARLY_SHUT = 0.02
+_FAR_PUPIL_HIDDEN_DEGREES = 40
+# From `python -m training.gaze`.
+_DEGREES_AN_EYE_WIDTH = 291
+_GAZE_A_DEGREE_OF_YAW = 1.2
+_DARK_RED = 40  # levels; added to the divisor, so that noise in a black pupil is not red
+_LENS_REACH = 12  # pixels of the aligned frame around each eye
+_GLARE_LEVEL = 200
+_GLARE_LIFT = 60  # levels above the median around the eye
+_CATCHLIGHT = np.ones((4, 4), np.uint8)
+
+
+def _require_pupils(face: Face) -> None:
+    if eyes_open(face) < _NEARLY_SHUT or abs(face.level_yaw) > _FAR_PUPIL_HIDDEN_DEGREES:
+        raise UnmeasurableError("the pupils cannot both be seen")
+
+
+@family.element(
+    "GazeYaw",
+    unit="degrees",
+    best=0,
+    mapping=between(-10, 10, 2),
+    reason=Reason.GAZE,
+    advice="look into the camera",
+)
+def gaze_yaw(face: Face) -> float:
+    """How far to the side of the camera the eyes look; positive is to the image's right."""
+    _require_pupils(face)
+    return _DEGREES_AN_EYE_WIDTH * face.eyes.sideways + _GAZE_A_DEGREE_OF_YAW * face.level_yaw
+
+
+@family.element(
+    "RedEye",
+    unit="ratio",
+    best=LOWER,
+    mapping=falling(0.4, 0.04),
+    reason=Reason.RED_EYE,
+    advice="light the room, or move the flash away from the lens",
+)
+def red_eye(face: Face) -> float:
+    """How far red exceeds green and blue in the redder pupil, as a share of the red."""
+    _require_pupils(face)
+    pupils = (eye.pupil_rgb for eye in face.eye_regions)
+    return max(float((red - max(green, blue)) / (red + _DARK_RED)) for red, green, blue in pupils)
+
+
+@family.element(
+    "LensGlare",
+    unit="share",
+    best=LOWER,
+    mapping=halved_at(0.03),
+    reason=Reason.GLARE,
+    advice="move the light, or take off your glasses, so that the lenses do not reflect it",
+)
+def lens_glare(face: Face) -> float:
+    """Share of the worse eye and its surroundings that a reflection whitens; 0 without glasses."""
+    if glasses(face) < 0.5:
+        return 0.0
+    shares = []
+    for lids in face.aligned.landmarks.lids:
+        levels = weakest_channel(face.aligned.pixels(bounds(lids, _LENS_REACH)))
+        is_white = levels >= max(_GLARE_LEVEL, min(np.median(levels) + _GLARE_LIFT, 245))
+        shares.append(cv2.morphologyEx(is_white.view(np.uint8), cv2.MORPH_OPEN, _CATCHLIGHT).mean())
+    return float(max(shares))

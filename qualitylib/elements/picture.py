@@ -1,0 +1,40 @@
+"""The picture's own shape and size."""
+
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import HIGHER, Advice, Family
+from qualitylib.elements.mappings import between
+from qualitylib.face.analysis import Face
+
+family = Family("Format", whole_picture=True)
+
+_MORE_PIXELS = Advice(Reason.FORMAT, "send the photo with more pixels")
+_FEWER_PIXELS = Advice(Reason.FORMAT, "send the photo with fewer pixels")
+
+
+@family.element(
+    "ImageAspect",
+    unit="ratio",
+    best=0.77,
+    mapping=between(0.74, 0.8, 0.005),
+    reason=Reason.FORMAT,
+    advice="crop the photo to the shape that is asked for",
+)
+def image_aspect(face: Face) -> float:
+    """The upright picture's width over its height."""
+    return face.pyramid.width / face.pyramid.height
+
+
+@family.element(
+    "ImageWidth", unit="count", best=HIGHER, too_low=_MORE_PIXELS, too_high=_FEWER_PIXELS
+)
+def image_width(face: Face) -> float:
+    """Pixels across the upright picture."""
+    return face.pyramid.width
+
+
+@family.element(
+    "ImageHeight", unit="count", best=HIGHER, too_low=_MORE_PIXELS, too_high=_FEWER_PIXELS
+)
+def image_height(face: Face) -> float:
+    """Pixels down the upright picture."""
+    return face.pyramid.height
