@@ -22,6 +22,7 @@ SECTIONS = (
     "explanations",
     "twins",
     "verdicts",
+    "studios",
 )
 PAGE = ROOT / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks

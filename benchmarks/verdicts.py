@@ -21,7 +21,7 @@ from qualitylib.evaluation.fairness import rejection_gap, worst_share
 from training.datasets import Row, parallel, rows
 
 PROFILE = "icao"
-EXPOSURE_AND_COLOUR = {Reason.UNDER_EXPOSED, Reason.OVER_EXPOSED, Reason.COLOUR}
+EXPOSURE_AND_COLOUR = {Reason.UNDER_EXPOSED, Reason.OVER_EXPOSED, Reason.CONTRAST, Reason.COLOUR}
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def clean_portraits(trials: list[Trial]) -> Iterator[Figure]:
     faulted = [trial.has_reason_other_than_pose for trial in trials]
     yield estimate("Clean portraits with a reason other than pose", np.mean, faulted, at_most=0.1)
     accepted = [trial.verdict is Verdict.ACCEPT for trial in trials]
-    yield estimate("Clean portraits accepted", np.mean, accepted, at_least=0.6)
+    yield estimate("Clean portraits accepted", np.mean, accepted, at_least=0.85)
 
 
 def fails_exposure_or_colour(face: Vector, profile: Profile) -> bool:

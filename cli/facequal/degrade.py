@@ -22,7 +22,8 @@ def degrade(
         Option(
             metavar="A,B",
             help="defocus, motion, noise, resolution, jpeg, jpeg2000, exposure, side-light, "
-            "colour-cast, occlusion. [default: all]",
+            "colour-cast, wash-out, sepia, posterise, stretch, red-eye, occlusion. "
+            "[default: all]",
         ),
     ] = None,
     levels: Annotated[

@@ -99,7 +99,7 @@ def worth_telling(findings: list[Finding], *, has_lost_landmarks: bool) -> list[
     # A mask hides the mouth: that is one reason to retake the photo, not three.
     findings = [each for each in findings if each.value is not None or each.verdict is verdict]
     if sideways := _beyond(findings, "HeadPoseRoll", _SIDEWAYS_DEGREES):
-        turned_with_it = (Reason.POSE, Reason.FRAMING)
+        turned_with_it = (Reason.POSE, Reason.FRAMING, Reason.FORMAT)
         rest = [each for each in findings if each.reason not in turned_with_it]
         return [replace(sideways, advice=_rotation(sideways.value or 0)), *rest]
     if profile := _beyond(findings, "HeadPoseYaw", _PROFILE_DEGREES):

@@ -2,21 +2,22 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.declaration import LOWER, Family
-from qualitylib.elements.mappings import between, halved_at
+from qualitylib.elements.mappings import between, falling
 from qualitylib.face.aligned import histogram
 from qualitylib.face.analysis import Face
 from qualitylib.face.mesh import CHIN, EARS, FOREHEAD
 
-family = Family("Alteration")
+family = Family("Alteration", since=2)
 
 _MOST_TURN_DEGREES = 30
 _SAMPLES_A_SIDE = 80
-_NEIGHBOURING_LEVELS = np.full(17, 1 / 17)
+_WIDEST_GAP = np.ones((45, 1), np.uint8)  # in levels
 
 
 @family.element(
@@ -39,12 +40,12 @@ def face_proportion(face: Face) -> float:
     "Posterisation",
     unit="share",
     best=LOWER,
-    mapping=halved_at(0.16),
+    mapping=falling(0.5, 0.04),
     reason=Reason.ALTERED,
     advice="send the photo as the camera took it, with no filter",
 )
 def posterisation(face: Face) -> float:
-    """Share of the pixels around the nose that crowd into a few levels, and skip those between."""
+    """How empty the histogram around the nose is between its peaks; high for a few flat tones."""
     # Unresampled pixels, since interpolation would fill the gaps.
     reach = max(round(0.7 * face.frontal_eye_distance), 4)
     step = max(2 * reach // _SAMPLES_A_SIDE, 1)
@@ -54,7 +55,7 @@ def posterisation(face: Face) -> float:
     green = np.ascontiguousarray(face.picture.rgb[rows, columns, 1])
     if green.size < _SAMPLES_A_SIDE**2 / 4:
         raise UnmeasurableError("the face has too few pixels to show its levels")
-    shares = histogram(green)
-    smooth = np.convolve(shares, _NEIGHBOURING_LEVELS, "same")
-    # A pile at black or white is a fault of the exposure.
-    return float(np.maximum(shares - smooth, 0)[8:-8].sum())
+    # Smoothed a little, since any stretch of the contrast leaves single levels empty.
+    shares = cv2.blur(histogram(green)[:, None], (1, 3))
+    filled = cv2.morphologyEx(shares, cv2.MORPH_CLOSE, _WIDEST_GAP)
+    return float(1 - shares.sum() / filled.sum())

@@ -68,6 +68,7 @@ def background_clutter(face: Face) -> float:
     mapping=rising(45, 5),
     too_low=Advice(Reason.BACKGROUND, _LIGHT_WALL),
     too_high=Advice(Reason.BACKGROUND, "stand before a darker background"),
+    since=2,
 )
 def background_lightness(face: Face) -> float:
     """L* of the background's mean colour, from 0 (black) to 100 (white)."""
@@ -75,7 +76,12 @@ def background_lightness(face: Face) -> float:
 
 
 @family.element(
-    "BackgroundChroma", unit="CIELAB units", best=LOWER, mapping=halved_at(25), advice=_LIGHT_WALL
+    "BackgroundChroma",
+    unit="CIELAB units",
+    best=LOWER,
+    mapping=halved_at(25),
+    advice=_LIGHT_WALL,
+    since=2,
 )
 def background_chroma(face: Face) -> float:
     """How strongly the background is coloured; 0 is grey or white."""
@@ -84,7 +90,12 @@ def background_chroma(face: Face) -> float:
 
 def background_colour(face: Face) -> Array:
     """L*, a* and b* of the background's mean colour."""
-    return cielab(np.array(cv2.mean(face.aligned.background_rgb, _mask(face))[:3]) / 255)
+    return cielab(background_rgb(face) / 255)
+
+
+def background_rgb(face: Face) -> Array:
+    """The background's mean levels."""
+    return np.array(cv2.mean(face.aligned.background_rgb, _mask(face))[:3])
 
 
 def _mask(face: Face) -> Array:

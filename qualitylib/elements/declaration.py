@@ -214,8 +214,8 @@ def element(
         family: The heading that it stands under.
         iso_id: Its identifier, if it is one of the 28 outputs of ISO/IEC 29794-5.
         own_scale: Whether other tools give an output of this name on another native scale.
-        since: The version of the estimators at which its unit or scale last changed. Models
-            and vectors from either side of that do not go together.
+        since: The version of the estimators at which it came, or its unit or scale last
+            changed. Models and vectors from either side of that do not go together.
 
     Raises:
         InputError: The name or a reason is not valid.

@@ -19,10 +19,6 @@ _AMPLE_EYE_DISTANCE = 240  # ICAO's best practice; finer pixels than that need n
 _ADEQUATE_EYE_DISTANCE = 90
 
 
-def _crispness(face: Face) -> float:
-    return PIXEL_BLUR / max(face.detail.blur, PIXEL_BLUR)
-
-
 @family.element(
     "Sharpness",
     unit="0-1",
@@ -36,7 +32,7 @@ def _crispness(face: Face) -> float:
 def sharpness(face: Face) -> float:
     """Width of a perfect edge over that of the face's edges; low for blur and enlargement."""
     surplus = max(face.frontal_eye_distance / _AMPLE_EYE_DISTANCE, 1)
-    return min(_crispness(face) * surplus, 1)
+    return min(face.detail.crispness * surplus, 1)
 
 
 @family.element(
@@ -49,8 +45,7 @@ def sharpness(face: Face) -> float:
 )
 def resolution(face: Face) -> float:
     """Detail on the face: 1 − exp(−d / 90), where d counts crisp pixels between the eyes."""
-    crisp_pixels = face.frontal_eye_distance * _crispness(face)
-    return -math.expm1(-crisp_pixels / _ADEQUATE_EYE_DISTANCE)
+    return -math.expm1(-face.crisp_eye_distance / _ADEQUATE_EYE_DISTANCE)
 
 
 @family.element(

@@ -4,19 +4,15 @@ import cv2
 import numpy as np
 
 from qualitylib.core.enums import Reason
-from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.declaration import LOWER, Family
-from qualitylib.elements.expression import eyes_open
 from qualitylib.elements.mappings import between, falling, halved_at
 from qualitylib.elements.occlusion import glasses
 from qualitylib.face.aligned import bounds
 from qualitylib.face.analysis import Face
 from qualitylib.face.levels import weakest_channel
 
-family = Family("Eyes and mouth")
+family = Family("Eyes and mouth", since=2)
 
-_NEARLY_SHUT = 0.02
-_FAR_PUPIL_HIDDEN_DEGREES = 40
 # From `python -m training.gaze`.
 _DEGREES_AN_EYE_WIDTH = 291
 _GAZE_A_DEGREE_OF_YAW = 1.2
@@ -25,11 +21,6 @@ _LENS_REACH = 12  # pixels of the aligned frame around each eye
 _GLARE_LEVEL = 200
 _GLARE_LIFT = 60  # levels above the median around the eye
 _CATCHLIGHT = np.ones((4, 4), np.uint8)
-
-
-def _require_pupils(face: Face) -> None:
-    if eyes_open(face) < _NEARLY_SHUT or abs(face.level_yaw) > _FAR_PUPIL_HIDDEN_DEGREES:
-        raise UnmeasurableError("the pupils cannot both be seen")
 
 
 @family.element(
@@ -42,7 +33,7 @@ def _require_pupils(face: Face) -> None:
 )
 def gaze_yaw(face: Face) -> float:
     """How far to the side of the camera the eyes look; positive is to the image's right."""
-    _require_pupils(face)
+    face.require_clear_eyes()
     return _DEGREES_AN_EYE_WIDTH * face.eyes.sideways + _GAZE_A_DEGREE_OF_YAW * face.level_yaw
 
 
@@ -56,7 +47,7 @@ def gaze_yaw(face: Face) -> float:
 )
 def red_eye(face: Face) -> float:
     """How far red exceeds green and blue in the redder pupil, as a share of the red."""
-    _require_pupils(face)
+    face.require_clear_eyes()
     pupils = (eye.pupil_rgb for eye in face.eye_regions)
     return max(float((red - max(green, blue)) / (red + _DARK_RED)) for red, green, blue in pupils)
 

@@ -114,6 +114,7 @@ def margin_below(face: Face) -> float:
     mapping=rising(0, 0.01),
     reason=Reason.FRAMING,
     advice=_ROOM_ABOVE,
+    since=2,
 )
 def room_above_head(face: Face) -> float:
     """From the top edge down to the head, over the image's height. Tall hair may pass the edge."""
@@ -129,6 +130,7 @@ def room_above_head(face: Face) -> float:
     mapping=rising(0, 0.01),
     reason=Reason.FRAMING,
     advice="leave more room below the chin",
+    since=2,
 )
 def room_below_chin(face: Face) -> float:
     """From the chin down to the bottom edge, over the image's height."""

@@ -9,7 +9,7 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.background import background_colour
+from qualitylib.elements.background import background_colour, background_rgb
 from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
 from qualitylib.elements.exposure import EVEN_LIGHT, LESS_LIGHT, MORE_LIGHT, WHITE_LIGHT
 from qualitylib.elements.mappings import between, falling, halved_at, rising
@@ -27,6 +27,7 @@ _GLARE_LIFT = 30  # levels above the skin's median
 _HIGHLIGHT_SIDE = 128
 _WHITE_OVER_EYE = 1.2
 _GREY_CHROMA = 1.0
+_FLARE = 0.005  # of white; no picture is blacker
 _CLIPPED_LEVEL = 253
 # The whites of eyes under white light, as a* and b*: usually, and from a child's to an elder's.
 _USUAL_WHITE = np.array([5, 4])
@@ -71,12 +72,30 @@ def exposure_level(face: Face) -> float:
 
 
 @family.element(
+    "Backlight",
+    unit="stops",
+    best=LOWER,
+    mapping=falling(2.1, 0.2),
+    reason=Reason.UNDER_EXPOSED,
+    advice="put more light on the face, and less behind it",
+    whole_picture=True,
+    since=2,
+)
+def backlight(face: Face) -> float:
+    """How much brighter the background is than the whites of the eyes; 0 if it is darker."""
+    white = max(eye.white_level for eye in face.eye_regions)
+    behind = round(background_rgb(face).max())
+    return max(math.log2((LINEAR_LEVELS[behind] + _FLARE) / (LINEAR_LEVELS[white] + _FLARE)), 0)
+
+
+@family.element(
     "ChannelClipping",
     unit="share",
     best=LOWER,
     mapping=halved_at(0.1),
     reason=Reason.OVER_EXPOSED,
     advice=LESS_LIGHT.text,
+    since=2,
 )
 def channel_clipping(face: Face) -> float:
     """Share of the visible face where any one of red, green and blue is at its limit."""
@@ -91,9 +110,11 @@ def channel_clipping(face: Face) -> float:
     mapping=falling(70, 6),
     reason=Reason.CONTRAST,
     advice="keep stray light off the lens, and do not fade the photo",
+    since=2,
 )
 def black_level(face: Face) -> float:
     """Level of the darkest part of the eyes. It is high in a washed-out picture."""
+    face.require_clear_eyes()
     return min(eye.black_level for eye in face.eye_regions)
 
 
@@ -182,9 +203,11 @@ def skin_hue(face: Face) -> float:
     mapping=halved_at(10),
     reason=Reason.COLOUR,
     advice=WHITE_LIGHT,
+    since=2,
 )
 def colour_cast(face: Face) -> float:
     """Tint that the eye whites share with the background, or that no eye has by itself."""
+    face.require_clear_eyes()
     white = _at_one_brightness(np.mean([eye.white_rgb for eye in face.eye_regions], axis=0))
     unnatural = math.dist(white, np.clip(white, _WHITE_LOW, _WHITE_HIGH))
     shared = 0.0
@@ -202,6 +225,7 @@ def colour_cast(face: Face) -> float:
     mapping=rising(2.5, 0.5),
     reason=Reason.COLOUR,
     advice=_IN_COLOUR,
+    since=2,
 )
 def colour_variety(face: Face) -> float:
     """Colour in and around the face that its greys do not predict; near 0 for sepia or grey."""

@@ -5,7 +5,7 @@ from qualitylib.elements.declaration import HIGHER, Advice, Family
 from qualitylib.elements.mappings import between
 from qualitylib.face.analysis import Face
 
-family = Family("Format", whole_picture=True)
+family = Family("Format", whole_picture=True, since=2)
 
 _MORE_PIXELS = Advice(Reason.FORMAT, "send the photo with more pixels")
 _FEWER_PIXELS = Advice(Reason.FORMAT, "send the photo with fewer pixels")

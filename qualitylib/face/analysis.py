@@ -25,6 +25,9 @@ from qualitylib.images.sampling import Pyramid, transform
 
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
+_BOTH_EYES_DEGREES = 35
+_LEAST_OPENING = 0.02  # of the eye-to-chin distance
+_LEAST_CRISP_PIXELS = 25  # between the eyes
 _EYES_PER_CHIN = 0.6  # the usual eye distance over the eye-to-chin distance
 
 
@@ -150,6 +153,11 @@ class Face:
         """Blur, noise and compression."""
         return estimate_detail(self.pyramid, self.landmarks, self.frontal_eye_distance)
 
+    @property
+    def crisp_eye_distance(self) -> float:
+        """How many pixels would lie between the eyes if the picture were shrunk until crisp."""
+        return self.frontal_eye_distance * self.detail.crispness
+
     @cached_property
     def aligned(self) -> AlignedFace:
         """The face in the standard's 616 × 616 frame, with its regions."""
@@ -200,3 +208,12 @@ class Face:
         """Raise UnmeasurableError, naming the `part`, if its zone is mostly covered."""
         if self.covered(zone) > _HIDDEN:
             raise UnmeasurableError(f"the {part} cannot be seen")
+
+    def require_clear_eyes(self) -> None:
+        """Raise UnmeasurableError unless both eyes show pupils and whites apart from the skin."""
+        self.require_visible("EyesVisible", "eyes")
+        is_open = self.eyes.gaps.min() >= _LEAST_OPENING * self.landmarks.eye_chin_distance
+        if not is_open or abs(self.level_yaw) > _BOTH_EYES_DEGREES:
+            raise UnmeasurableError("the pupils cannot both be seen")
+        if self.crisp_eye_distance < _LEAST_CRISP_PIXELS:
+            raise UnmeasurableError("the eyes have too little detail")

@@ -38,6 +38,11 @@ class Detail:
     noise: float
     quantisation: float
 
+    @property
+    def crispness(self) -> float:
+        """The width of a perfect edge over that of the face's edges, from 0 to 1."""
+        return PIXEL_BLUR / max(self.blur, PIXEL_BLUR)
+
 
 def patch_centres(marks: Landmarks) -> Array:
     """Where patches are cut: at both eyes and the mouth, or once between them on a small face."""

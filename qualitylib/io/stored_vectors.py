@@ -9,6 +9,7 @@ from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
 from qualitylib.core.geometry import LANDMARK_COLUMNS
 from qualitylib.core.plain import json_ready
+from qualitylib.elements import estimators_number
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
 from qualitylib.io.sources import TableSource
@@ -105,6 +106,8 @@ def _columns_of(stored: "Qualities", needed: Collection[str]) -> Mapping[str, st
     """The element that each needed column holds."""
     from qualitylib.io.algorithms import holds_scalars
 
+    # A table from before an element existed leaves it unmeasured, which is never accepted.
+    needed = [name for name in needed if not _is_later(name, stored.version)]
     columns = {name: stored.find(name) for name in needed}
     missing = [name for name, own in columns.items() if own is None or holds_scalars(stored, own)]
     if missing:
@@ -120,6 +123,11 @@ def _columns_of(stored: "Qualities", needed: Collection[str]) -> Mapping[str, st
             "scale; score the images, or take those limits out of a copy of the profile"
         )
     return {str(own): name for name, own in columns.items()}
+
+
+def _is_later(element: str, version: str | None) -> bool:
+    number = estimators_number(version)
+    return number is not None and element in ELEMENTS and ELEMENTS[element].since > number
 
 
 def _statuses(stored: "Qualities", numbers: "pl.DataFrame") -> "pl.Series":

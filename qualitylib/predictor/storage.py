@@ -8,7 +8,7 @@ from typing import Any
 
 from qualitylib.core.errors import InputError
 from qualitylib.core.files import check_target, replacing
-from qualitylib.elements import VERSION
+from qualitylib.elements import VERSION, estimators_number
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
 from qualitylib.elements.unified import UNIFIED
@@ -117,7 +117,7 @@ def check_fit(
 
 
 def _refuse_later(what: str, version: str | None) -> None:
-    number = _estimators_number(version)
+    number = estimators_number(version)
     if number is not None and number > int(VERSION):
         raise InputError(f"{what} from {_maker(version)}, from a later release: upgrade")
 
@@ -134,8 +134,8 @@ def _check_versions(
     )
     remedy = "train it again on vectors like these"
     elements = list(dict.fromkeys(term.element for term in terms))
-    fitted_number = _estimators_number(fitted)
-    number = _estimators_number(version)
+    fitted_number = estimators_number(fitted)
+    number = estimators_number(version)
     if fitted_number is None or number is None:
         raise InputError(f"{origins}: {remedy}")
     if UNIFIED.name in elements and _own_model(fitted) != _own_model(version):
@@ -148,12 +148,6 @@ def _check_versions(
         raise InputError(
             f"{origins}; the meaning of {_listed(changed)} changed between them: {remedy}"
         )
-
-
-def _estimators_number(version: str | None) -> int | None:
-    """The number before any plus sign; None for what is no version of ours."""
-    digits = (version or "").partition("+")[0]
-    return int(digits) if digits.isdecimal() else None
 
 
 def _own_model(version: str | None) -> str:

@@ -44,13 +44,15 @@ def verdict_page(summary: CheckSummary) -> str:
     cards = []
     for check in summary.sample:
         thumbnail = summary.thumbnails.get(check.assessment.path)
+        overlay = thumbnail.overlay if thumbnail else None
         cards.append(
             {
                 "path": printable(check.assessment.path),
                 "verdict": check.verdict,
                 "groups": groups_of(check),
                 "advice": [printable(text) for text in check.advice],
-                "picture": thumbnail and data_url(thumbnail, "image/jpeg"),
+                "picture": thumbnail and data_url(thumbnail.photo, "image/jpeg"),
+                "overlay": overlay and data_url(overlay, "image/jpeg"),
             }
         )
     groups = list(summary.groups.items())

@@ -8,7 +8,7 @@ from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from PIL import Image
 
@@ -17,6 +17,7 @@ from qualitylib.assessment.checking import Check, Vector
 from qualitylib.assessment.overlay import draw_overlay
 from qualitylib.batch.jobs import images_in
 from qualitylib.compliance.profile import Profile
+from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status, Verdict
 from qualitylib.core.errors import ImageError
 from qualitylib.images.decode import load_image
@@ -26,6 +27,13 @@ SAMPLE = 24  # images for each reason
 ACCEPTED = "accepted"
 UNREADABLE = "unreadable"
 _THUMBNAIL_SIDE = 360
+
+
+class Thumbnail(NamedTuple):
+    """Small JPEGs of a photo: as it is, and with its overlay if it has a face."""
+
+    photo: bytes
+    overlay: bytes | None
 
 
 @dataclass(frozen=True)
@@ -42,7 +50,7 @@ class CheckSummary:
             commonest first.
         skipped: How many files in the folders were not images, by their kind.
         sample: Up to 24 results of each group, drawn at random but always the same.
-        thumbnails: Small JPEG overlays of the sample by path, if they were asked for.
+        thumbnails: Small pictures of the sample by path, if they were asked for.
     """
 
     profile: Profile = field(repr=False)
@@ -52,7 +60,7 @@ class CheckSummary:
     groups: Mapping[str, int]
     skipped: Mapping[str, int]
     sample: tuple[Check[Vector], ...] = field(repr=False)
-    thumbnails: Mapping[str, bytes] = field(repr=False)
+    thumbnails: Mapping[str, Thumbnail] = field(repr=False)
 
     @property
     def judged(self) -> int:
@@ -112,8 +120,8 @@ class Tally:
 
 def make_thumbnails(
     sample: Iterable[Check[Vector]], inputs: Iterable[Input], assessor: Assessor
-) -> dict[str, bytes]:
-    """Small JPEG overlays of the sample's images by path, read again from the inputs."""
+) -> dict[str, Thumbnail]:
+    """Small pictures of the sample's images by path, read again from the inputs."""
     readable = (check.assessment for check in sample)
     wanted = {vector.path for vector in readable if vector.status is not Status.ERROR}
     files = wanted | {path.rpartition("#")[0] for path in wanted}
@@ -128,9 +136,15 @@ def make_thumbnails(
     return thumbnails
 
 
-def _thumbnail(image: Input, assessor: Assessor) -> bytes:
+def _thumbnail(image: Input, assessor: Assessor) -> Thumbnail:
     faces = assessor.faces(image.source)[:1]
-    rgb = draw_overlay(faces, _THUMBNAIL_SIDE) if faces else load_image(image.source).rgb
+    if not faces:
+        return Thumbnail(_small_jpeg(load_image(image.source).rgb), overlay=None)
+    overlay = draw_overlay(faces, _THUMBNAIL_SIDE)
+    return Thumbnail(_small_jpeg(faces[0].picture.rgb), _small_jpeg(overlay))
+
+
+def _small_jpeg(rgb: Array) -> bytes:
     picture = Image.fromarray(rgb)
     picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     encoded = io.BytesIO()

@@ -9,7 +9,7 @@ from scipy import stats
 from support import natives, portrait, with_exif
 
 from qualitylib import ELEMENTS, assess
-from qualitylib.degradation import pixels
+from qualitylib.degradation import edits, pixels
 from qualitylib.images.colour import linear
 
 # Read off the portrait of Grace Hopper, which is 512 × 600 pixels.
@@ -45,10 +45,21 @@ def half_lit():
     return np.hstack([half, pixels.relight(np.ascontiguousarray(half[:, ::-1]), -2)])
 
 
-def plain_backdrop():
-    picture = np.full_like(hopper(), 200)
+def plain_backdrop(colour=200):
+    picture = np.full_like(hopper(), colour)
     picture[60:, 165:365] = hopper()[60:, 165:365]
     return picture
+
+
+def backlit():
+    """Nothing in the face is brighter than level 90, which is 0.102 of white."""
+    picture = plain_backdrop(255)
+    picture[60:, 165:365] = np.minimum(hopper()[60:, 165:365], 90)
+    return picture
+
+
+def red_eyed():
+    return edits.redden_pupils(hopper(), np.array([[223, 193], [306, 190]]), 1)
 
 
 def chequered_backdrop():
@@ -116,6 +127,23 @@ CASES = {
     "Noise": (lambda: pixels.noise(hopper(), 10, np.random.default_rng(0)), near(10, 2.5)),
     "CompressionArtifacts": (lambda: pixels.jpeg(collins(), 20), near(0.2, 0.1)),
     "EdgeDensity": (lambda: pixels.defocus(hopper(), 7), (0, 0.05)),
+    "RoomAboveHead": (collins, near(16 / 512, 0.02)),
+    "RoomBelowChin": (hopper, near((408.5 - EYES_TO_CHIN) / 600, 0.012)),
+    "Backlight": (backlit, near(math.log2(1.005 / 0.107), 0.1)),
+    "ChannelClipping": (lambda: pixels.relight(collins(), np.array([3, 0, 0])), (0.85, 1)),
+    "BlackLevel": (lambda: np.maximum(hopper(), 90), (90, 90)),
+    "ColourCast": (lambda: pixels.colour_cast(plain_backdrop(), 0.8, hue=4.2), (12, 40)),
+    "ColourVariety": (lambda: edits.sepia(hopper(), 1), (0, 1.5)),
+    "BackgroundLightness": (plain_backdrop, near(80.6, 3)),
+    "BackgroundChroma": (lambda: plain_backdrop((255, 0, 0)), near(106.8, 10)),
+    "GazeYaw": (collins, near(0, 8)),
+    "RedEye": (red_eyed, near(165 / 240, 0.06)),
+    "LensGlare": (lambda: painted((223, 193), (8, 8), (255, 255, 255)), (0.08, 0.3)),
+    "FaceProportion": (lambda: edits.stretch(collins(), 1.25), near(1.25 * 0.815, 0.1)),
+    "Posterisation": (lambda: edits.posterise(hopper(), 40), (0.7, 1)),
+    "ImageAspect": (hopper, near(512 / 600, 1e-6)),
+    "ImageWidth": (hopper, (512, 512)),
+    "ImageHeight": (hopper, (600, 600)),
     "FocalLength": (lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50), (50, 50)),
     "CameraSubjectDistance": (
         lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50),

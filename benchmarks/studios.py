@@ -1,0 +1,104 @@
+"""Verdicts on other studios' portraits.
+
+The `icao` profile on `test` photos as they are. Its limits were set on the `fit` people of these
+sets. Caltech's and Congress's labels are model-labelled. Gaze is measured on Columbia's patches
+around the eyes, with a frontal head. The official examples are small and carry marks, so only the
+named defect is judged; nothing was fitted to them.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from benchmarks.figures import Figure, estimate, figure_table, table
+from benchmarks.scored import Vector, column, having, people, scored
+from qualitylib import Reason, load_profile
+from qualitylib.compliance.verdict import judge
+from qualitylib.evaluation.elements import presence_auc
+from training.gaze import columbia
+
+OF_THE_CROP = {Reason.FRAMING, Reason.FORMAT, Reason.POSE}
+OFFICIAL_REASONS = {
+    "background_object": Reason.BACKGROUND,
+    "background_texture": Reason.BACKGROUND,
+    "frame_over_eyes": Reason.OCCLUSION,
+    "glare": Reason.GLARE,
+    "hair_accessory": Reason.HEAD_COVERING,
+    "hair_over_eye": Reason.OCCLUSION,
+    "hat": Reason.HEAD_COVERING,
+    "mouth_open": Reason.MOUTH_OPEN,
+    "off_centre": Reason.FRAMING,
+    "smile": Reason.EXPRESSION,
+    "uneven_light": Reason.LIGHTING,
+}
+
+
+def reasons_of(vector: Vector) -> set[Reason]:
+    return set(judge(vector, load_profile("icao"), vector["status"]).reasons)
+
+
+def share_with(title: str, vectors: list[Vector], reasons: set[Reason], **target: float) -> Figure:
+    has_one = [not reasons.isdisjoint(reasons_of(vector)) for vector in vectors]
+    return estimate(f"{title} ({len(vectors)})", np.mean, has_one, people=people(vectors), **target)
+
+
+def cfd() -> Iterator[Figure]:
+    everyone = scored("cfd")
+    neutral = having(everyone, expression="neutral")
+    groups = {
+        "Black sitters": having(neutral, ethnicity="black"),
+        "others": [vector for vector in neutral if vector["ethnicity"] != "black"],
+    }
+    for name, group in groups.items():
+        title = f"Neutral CFD, {name}: a reason other than framing, format or pose"
+        yield share_with(title, group, set(Reason) - OF_THE_CROP, at_most=0.1)
+    yield share_with("Neutral CFD: pose", neutral, {Reason.POSE}, at_most=0.15)
+    is_neutral = [vector["expression"] == "neutral" for vector in everyone]
+    neutrality = column(everyone, "ExpressionNeutrality")
+    title = "ExpressionNeutrality, AUC on CFD"
+    yield estimate(title, presence_auc, neutrality, is_neutral, at_least=0.93)
+
+
+def caltech() -> Iterator[Figure]:
+    photos = scored("caltech")
+    dark = {Reason.UNDER_EXPOSED}
+    yield share_with("Caltech: dark faces named", having(photos, dark_face="1"), dark, at_least=0.6)
+    lit = having(photos, dark_face="0")
+    yield share_with("Caltech: other faces called dark", lit, dark, at_most=0.05)
+    busy = having(photos, busy_background="1")
+    yield share_with("Caltech: busy backgrounds named", busy, {Reason.BACKGROUND}, at_least=0.97)
+
+
+def congress() -> Iterator[Figure]:
+    portraits = scored("congress")
+    sound = having(portraits, gaze="camera", glare="0")
+    of_the_eyes = {Reason.GLARE, Reason.GAZE, Reason.RED_EYE}
+    yield share_with("Congress: false glare, gaze or red eye", sound, of_the_eyes, at_most=0.08)
+    yield share_with("Congress: eyes closed", portraits, {Reason.EYES_CLOSED}, at_most=0.05)
+
+
+def gaze() -> Figure:
+    sideways, degrees, subjects = columbia("test")
+    chosen = np.isin(degrees, (-15, 0, 15))
+    return estimate(
+        "Gaze 15° aside against straight ahead, AUC",
+        presence_auc,
+        abs(sideways[chosen]),
+        degrees[chosen] != 0,
+        people=np.array(subjects)[chosen].tolist(),
+        at_least=0.95,
+    )
+
+
+def official_examples() -> str:
+    lines = []
+    for defect, reason in OFFICIAL_REASONS.items():
+        examples = having(scored("official_examples"), defect=defect)
+        named = [example for example in examples if reason in reasons_of(example)]
+        lines.append([defect, reason, f"{len(named)} of {len(examples)}"])
+    return table(["Official example", "Reason", "Named"], lines)
+
+
+def run() -> str:
+    figures = [*cfd(), *caltech(), *congress(), gaze()]
+    return f"{figure_table(figures)}\n\n{official_examples()}"

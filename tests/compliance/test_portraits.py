@@ -1,0 +1,41 @@
+"""The `icao` profile on passport photos of a light and a dark sitter."""
+
+import pytest
+
+from benchmarks.defects import DEFECTS, Sitter
+from qualitylib import check
+from training.datasets import rows
+
+QUICK_DEFECTS = [
+    "sepia",
+    "tint of 0.6 stops",
+    "red backdrop",
+    "black backdrop",
+    "backlit by 2.5 stops",
+    "washed out",
+    "red eyes",
+    "a fifth wider",
+    "posterised",
+    "square",
+]
+
+
+@pytest.fixture(scope="module", params=["white", "black"])
+def sitter(shared, request):
+    wanted = {"view": "front", "expression": "neutral", "ethnicity": request.param}
+    return Sitter(rows("london", "fit", **wanted)[0])
+
+
+def test_a_clean_photo_has_no_fault_but_perhaps_its_pose(sitter):
+    assert set(check(sitter.clean).reasons) <= {"pose"}
+
+
+@pytest.mark.parametrize("name", QUICK_DEFECTS)
+def test_a_defect_gets_its_reason(sitter, name):
+    result = check(DEFECTS[name].photo(sitter))
+    assert not result
+    assert DEFECTS[name].reason in result.reasons
+
+
+def test_glare_on_a_lens(shared):
+    assert "glare" in check(shared / "cases/portraits/glare_one_002.jpg").reasons
