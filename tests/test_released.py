@@ -130,3 +130,14 @@ def test_released_models_take_fresh_vectors():
     assert prediction.predicted_score == pytest.approx(0.828, abs=0.03)
     assessor = qualitylib.Assessor(model=qualitylib.ScalarModel.load("scalar.json"))
     assert assessor.assess(photo)["UnifiedQualityScore"].native == pytest.approx(0.754, abs=0.03)
+
+
+def test_vectors_from_before_an_element_are_judged_but_never_accepted(facequal):
+    Path("new.toml").write_text("[limits]\nRedEye = { max = 0.4 }\nHeadPoseYaw = { max = 40 }\n")
+    facequal("check", "--vectors", "vectors.csv", "--profile", "new.toml", "-o", "again.csv")
+    assert [row["verdict"] for row in stored("again.csv")] == [
+        "review",
+        "review",
+        "reject",
+        "review",
+    ]

@@ -19,6 +19,7 @@ _WITHOUT_LANDMARKS = (
     Reason.GLASSES,
     Reason.HEAD_COVERING,
 )
+_SPOILT_BY_GLARE = ("BlackLevel", "EyeWhiteLevel", "EyesOpen", "GazeYaw")
 _FACE_THE_CAMERA = "face the camera, with your whole face in view"
 
 
@@ -46,6 +47,11 @@ class Finding:
         return sentences([self])[0]
 
     @property
+    def element(self) -> str | None:
+        """The name of the element whose limit is broken, if there is one."""
+        return self.limit.element if self.limit else None
+
+    @property
     def evidence(self) -> str:
         """The value beside its limit, in words; empty without a limit."""
         if self.limit is None:
@@ -66,7 +72,7 @@ class Finding:
             "reason": self.reason,
             "verdict": self.verdict,
             "advice": self.advice,
-            "element": limit.element if limit else None,
+            "element": self.element,
             "value": self.value,
             "min": limit.min if limit else None,
             "max": limit.max if limit else None,
@@ -98,6 +104,8 @@ def worth_telling(findings: list[Finding], *, has_lost_landmarks: bool) -> list[
 
     # A mask hides the mouth: that is one reason to retake the photo, not three.
     findings = [each for each in findings if each.value is not None or each.verdict is verdict]
+    if any(each.reason is Reason.GLARE for each in findings):
+        findings = [each for each in findings if each.element not in _SPOILT_BY_GLARE]
     if sideways := _beyond(findings, "HeadPoseRoll", _SIDEWAYS_DEGREES):
         turned_with_it = (Reason.POSE, Reason.FRAMING, Reason.FORMAT)
         rest = [each for each in findings if each.reason not in turned_with_it]
@@ -109,7 +117,7 @@ def worth_telling(findings: list[Finding], *, has_lost_landmarks: bool) -> list[
 
 
 def _beyond(findings: list[Finding], element: str, degrees: float) -> Finding | None:
-    own = (each for each in findings if each.limit and each.limit.element == element)
+    own = (each for each in findings if each.element == element)
     return next((each for each in own if abs(each.value or 0) >= degrees), None)
 
 

@@ -17,6 +17,7 @@ _ROOM_ABOVE = "leave more room above the head"
 
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
+_AT_THE_EDGE = 0.005  # of the height; the mask rounds off a head that is cut
 _EYES_TO_SHORT_HAIR = 1.0  # in eye-to-chin distances
 _CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle of the head
 
@@ -117,10 +118,12 @@ def margin_below(face: Face) -> float:
     since=2,
 )
 def room_above_head(face: Face) -> float:
-    """From the top edge down to the head, over the image's height. Tall hair may pass the edge."""
-    to_hair = float(face.aligned.top_of_hair[1]) + _HALF_PIXEL
+    """From the top edge to the hair, over the image's height; if it is cut, to the skull."""
+    to_hair = (float(face.aligned.top_of_hair[1]) + _HALF_PIXEL) / face.pyramid.height
+    if to_hair > _AT_THE_EDGE:
+        return to_hair
     to_short_hair = eyes_to_top(face) - _EYES_TO_SHORT_HAIR * face.landmarks.eye_chin_distance
-    return max(to_hair, to_short_hair) / face.pyramid.height
+    return to_short_hair / face.pyramid.height
 
 
 @family.element(

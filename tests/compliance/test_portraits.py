@@ -38,4 +38,10 @@ def test_a_defect_gets_its_reason(sitter, name):
 
 
 def test_glare_on_a_lens(shared):
-    assert "glare" in check(shared / "cases/portraits/glare_one_002.jpg").reasons
+    for name in ("glare_one_002.jpg", "glare_both_002.jpg"):
+        assert check(shared / "cases/portraits" / name).reasons == ("glare",)
+
+
+def test_a_cut_crown(shared):
+    result = check(shared / "cases/portraits/crown_021.jpg")
+    assert [finding.element for finding in result.findings] == ["RoomAboveHead"]

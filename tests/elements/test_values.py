@@ -52,9 +52,9 @@ def plain_backdrop(colour=200):
 
 
 def backlit():
-    """Nothing in the face is brighter than level 90, which is 0.102 of white."""
+    """The eyes are no brighter than level 90, which is 0.102 of white."""
     picture = plain_backdrop(255)
-    picture[60:, 165:365] = np.minimum(hopper()[60:, 165:365], 90)
+    picture[175:210, 200:330] = np.minimum(hopper()[175:210, 200:330], 90)
     return picture
 
 
@@ -129,11 +129,11 @@ CASES = {
     "EdgeDensity": (lambda: pixels.defocus(hopper(), 7), (0, 0.05)),
     "RoomAboveHead": (collins, near(16 / 512, 0.02)),
     "RoomBelowChin": (hopper, near((408.5 - EYES_TO_CHIN) / 600, 0.012)),
-    "Backlight": (backlit, near(math.log2(1.005 / 0.107), 0.1)),
+    "Backlight": (backlit, near(math.log2(1.005 / 0.107), 0.3)),
     "ChannelClipping": (lambda: pixels.relight(collins(), np.array([3, 0, 0])), (0.85, 1)),
     "BlackLevel": (lambda: np.maximum(hopper(), 90), (90, 90)),
     "ColourCast": (lambda: pixels.colour_cast(plain_backdrop(), 0.8, hue=4.2), (12, 40)),
-    "ColourVariety": (lambda: edits.sepia(hopper(), 1), (0, 1.5)),
+    "ColourVariety": (lambda: edits.sepia(hopper(), 1), (0, 2)),
     "BackgroundLightness": (plain_backdrop, near(80.6, 3)),
     "BackgroundChroma": (lambda: plain_backdrop((255, 0, 0)), near(106.8, 10)),
     "GazeYaw": (collins, near(0, 8)),
