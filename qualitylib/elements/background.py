@@ -22,6 +22,7 @@ family = Family(
     whole_picture=True,
 )
 
+_LEAST_SHARE = 0.01  # of the window; less is more likely hair than wall
 _HAIR_REACH = 7
 _EDGE_SLOPE = 2  # levels a pixel, at half the size of the window
 
@@ -99,6 +100,6 @@ def background_rgb(face: Face) -> Array:
 
 
 def _mask(face: Face) -> Array:
-    if not face.aligned.background.any():
+    if cv2.countNonZero(face.aligned.background) < _LEAST_SHARE * face.aligned.background.size:
         raise UnmeasurableError("no background is in view")
     return face.aligned.background

@@ -27,6 +27,7 @@ BACKGROUND_MATRIX = window_matrix(62, 0, 354 / 492)
 _PERSON_SIZE = (256, 144)
 _PERSON_MATRIX = window_matrix(-200, -10, 144 / 572)
 _ZONE_REACH = 36  # pixels by which the zones around the eyes can pass the face region
+_FOREHEAD_OVER_FACE = np.array([0.9, -0.75])  # the face, mirrored at the eyes and shrunk
 _NO_PERSON = 0.05  # low, or the soft edge of the hair counts as a busy background
 
 
@@ -239,6 +240,12 @@ class AlignedFace:
         in_view = np.array([(left_eye[0] + right_eye[0]) / 2, top])
         return frozen(transform(invert(compose(_PERSON_MATRIX, self.matrix)), in_view))
 
+    def _skull(self) -> Array:
+        """A polygon that lies within any head: the face region, and a narrower copy above it."""
+        eyes = self.landmarks.eye_midpoint
+        above = eyes + (self.region_outline - eyes) * _FOREHEAD_OVER_FACE
+        return hull(np.vstack([self.region_outline, above]))
+
     @cached_property
     def background(self) -> Array:
         """Mask (0 or 1) of the background in `background_rgb`, eroded, without the black fill."""
@@ -246,4 +253,6 @@ class AlignedFace:
         person = cv2.warpAffine(self._person, view_to_window, BACKGROUND_SIZE)
         mask = (person < _NO_PERSON).view(np.uint8)
         mask &= self.inside_image(BACKGROUND_MATRIX, BACKGROUND_SIZE)
+        # In a close-up the network takes the forehead for a wall.
+        mask &= 1 - polygon_mask(transform(BACKGROUND_MATRIX, self._skull()), BACKGROUND_SIZE)
         return frozen(cv2.erode(mask, np.ones((4, 4), np.uint8)))

@@ -45,3 +45,8 @@ def test_glare_on_a_lens(shared):
 def test_a_cut_crown(shared):
     result = check(shared / "cases/portraits/crown_021.jpg")
     assert [finding.element for finding in result.findings] == ["RoomAboveHead"]
+
+
+@pytest.mark.parametrize(("name", "reason"), [("fist_002", "occlusion"), ("close_002", "framing")])
+def test_a_hand_at_the_chin_and_a_close_up_have_one_reason(shared, name, reason):
+    assert check(shared / f"cases/portraits/{name}.jpg").reasons == (reason,)
