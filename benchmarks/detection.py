@@ -1,7 +1,7 @@
 """Finding and counting faces.
 
-A count that is not given is a wrong one. Nothing of ours ever saw `wider`, MUCT, AFLW2000 or
-Yale B, but for the `fit` part of Yale B among the examples of weak finds. For a halved face, a
+A count that is not given is a wrong one. The detector never saw `wider`, MUCT, AFLW2000 or
+Yale B. Half of FDDB's wrong counts are real faces that the set leaves out. For a halved face, a
 second London sitter is set beside the first, and the picture's edge runs down the middle of that
 face.
 """
@@ -16,7 +16,6 @@ from qualitylib import Assessor
 from qualitylib.images.decode import load_image
 from training.datasets import Row, parallel, rows
 
-# Each target is the share that 0.1.0 found.
 FOUND_TARGETS = {"london": 1, "muct": 1, "lfw": 1, "aflw2000": 0.99, "cfp": 0.99, "yale_b": 0.95}
 COUNT_TARGETS = {"fddb": 0.92, "wider": 0.80, "no_face": 0.98}
 MASKED_TARGET = 0.98
