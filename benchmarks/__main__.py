@@ -31,7 +31,7 @@ INTRODUCTION = """# Benchmarks
 extra and the [face sets](training.md#data). Accuracy is measured on their `test` split, to which
 nothing is fitted. Intervals come from 1,000 bootstrap draws of people, or of images where people
 are unknown; a rate's is at least as wide as Wilson's. Times are from a virtual machine with two
-AMD EPYC (Zen 5) cores.
+AMD EPYC cores.
 
 Each set is scored once for a version of the estimators, and its vectors are kept on disk. After
 changing an estimator without raising the version, clear them with `rm training/work/scored_*`.

@@ -39,7 +39,8 @@ class ClusterWorkers:
         self._address = address
         self._timeout = timeout
         # Our own errors say once what Dask would log with tracebacks.
-        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+        for part in ("client", "batched", "core"):
+            logging.getLogger(f"distributed.{part}").setLevel(logging.CRITICAL)
         try:
             self._client: Any = distributed.Client(address, timeout=10, set_as_default=False)
         except Exception as error:  # a wrong address, or a stranger at it, in many types

@@ -49,9 +49,8 @@ def train_predictor(
 ) -> Training:
     """Fit R(v1, v2), which predicts a mate score from two quality vectors.
 
-    >>> training = train_predictor(
-    ...     "fixtures/scores.csv", "fixtures/vectors.csv", elements=["HeadPoseYaw"]
-    ... )
+    >>> files = "fixtures/scores.csv", "fixtures/vectors.csv"
+    >>> training = train_predictor(*files, elements=["HeadPoseYaw"])
     >>> list(training.importance), training.model.matcher
     (['HeadPoseYaw'], 'scores.csv')
 
