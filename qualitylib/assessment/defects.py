@@ -12,6 +12,7 @@ _SOUND_BY_CAUSE = {Reason.EYES_CLOSED: 50, Reason.MOUTH_OPEN: 50}
 # These say that detail is lost, and others say how.
 _SUMMARIES = ("Sharpness", "Resolution")
 
+MOST_NAMED = 4  # defects in one explanation
 UNEXPLAINED = "unexplained"
 # Nobody can act on it, but it recovers when the defect behind it is mended.
 SIDE_EFFECT = "LandmarkConfidence"

@@ -9,7 +9,13 @@ from functools import cache
 
 import numpy as np
 
-from qualitylib.assessment.defects import SIDE_EFFECT, UNEXPLAINED, defects, most_telling
+from qualitylib.assessment.defects import (
+    MOST_NAMED,
+    SIDE_EFFECT,
+    UNEXPLAINED,
+    defects,
+    most_telling,
+)
 from qualitylib.assessment.results import Assessment
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
@@ -22,7 +28,6 @@ from qualitylib.predictor.scalar import shipped_scalar
 
 # Mending these also lets what they hid be measured, and steadies the landmarks.
 _HIDING = (Reason.POSE, Reason.BLUR, Reason.OCCLUSION, Reason.GLASSES)
-_MOST_NAMED = 4
 
 
 @cache
@@ -63,7 +68,7 @@ class Pair:
         costly.sort(key=lambda cause: -alone[cause])
         named = {
             most_telling(found[cause], self._with_one_mended): share * alone[cause]
-            for cause in costly[:_MOST_NAMED]
+            for cause in costly[:MOST_NAMED]
         }
         typical = self.model.direction.sign * self.model.typical
         named[UNEXPLAINED] = typical - self._similarity(self._mended(found))

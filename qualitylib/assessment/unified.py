@@ -6,7 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qualitylib.assessment.defects import SIDE_EFFECT, UNEXPLAINED, defects, most_telling
+from qualitylib.assessment.defects import (
+    MOST_NAMED,
+    SIDE_EFFECT,
+    UNEXPLAINED,
+    defects,
+    most_telling,
+)
 from qualitylib.assessment.results import Limiting
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import UnmeasurableError
@@ -17,7 +23,6 @@ from qualitylib.face.utility import estimate_utility
 from qualitylib.predictor.scalar import ScalarModel, shipped_losses, shipped_scalar
 
 _LEAST_POINTS = 5  # fewer are within the scalar's own noise
-_MOST_NAMED = 4
 _MENDED_SCALAR = 90  # about that of a studio portrait; mending promises no more
 _USUAL_SCALAR = 65  # of photos with no defect
 _SEVERE_LOSS = 0.15  # in mate score; a loss of this size is half guessed
@@ -125,7 +130,7 @@ def limiting_defects(
     total = sum(losses.values())
     now = float(models.score.scalar(expected))
     mended = max(now, min(models.mended_scalar(expected, total), _MENDED_SCALAR))
-    costliest = sorted(losses, key=lambda name: -losses[name])[:_MOST_NAMED]
+    costliest = sorted(losses, key=lambda name: -losses[name])[:MOST_NAMED]
     named = [Limiting(name, round((mended - now) * losses[name] / total)) for name in costliest]
     named.append(Limiting(UNEXPLAINED, round(_GOOD_SCALAR - mended)))
     return tuple(each for each in named if each.points >= _LEAST_POINTS)

@@ -8,6 +8,7 @@ from qualitylib.compliance.profile import Limit
 from qualitylib.core.enums import Reason, Verdict
 from qualitylib.core.plain import json_ready
 from qualitylib.elements.framing import MOVE_BACK, MOVE_CLOSER
+from qualitylib.elements.picture import CROP_TO_SHAPE
 
 _SPOKEN_UNITS = ("degrees", "pixels", "stops", "levels")
 _SIDEWAYS_DEGREES = 60
@@ -132,5 +133,7 @@ def _without_contradiction(findings: list[Finding]) -> list[Finding]:
     opposites = {MOVE_CLOSER.text, MOVE_BACK.text}
     if not opposites <= {each.advice for each in findings}:
         return findings
-    advice = "crop the photo to the shape that is asked for"
-    return [replace(each, advice=advice) if each.advice in opposites else each for each in findings]
+    return [
+        replace(each, advice=CROP_TO_SHAPE) if each.advice in opposites else each
+        for each in findings
+    ]

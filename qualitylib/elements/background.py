@@ -81,7 +81,6 @@ def background_lightness(face: Face) -> float:
     unit="CIELAB units",
     best=LOWER,
     mapping=halved_at(25),
-    advice=_LIGHT_WALL,
     since=2,
 )
 def background_chroma(face: Face) -> float:

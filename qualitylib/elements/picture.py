@@ -7,6 +7,7 @@ from qualitylib.face.analysis import Face
 
 family = Family("Format", whole_picture=True, since=2)
 
+CROP_TO_SHAPE = "crop the photo to the shape that is asked for"
 _MORE_PIXELS = Advice(Reason.FORMAT, "send the photo with more pixels")
 _FEWER_PIXELS = Advice(Reason.FORMAT, "send the photo with fewer pixels")
 
@@ -17,7 +18,7 @@ _FEWER_PIXELS = Advice(Reason.FORMAT, "send the photo with fewer pixels")
     best=0.77,
     mapping=between(0.74, 0.8, 0.005),
     reason=Reason.FORMAT,
-    advice="crop the photo to the shape that is asked for",
+    advice=CROP_TO_SHAPE,
 )
 def image_aspect(face: Face) -> float:
     """The upright picture's width over its height."""
