@@ -15,8 +15,9 @@ import numpy as np
 from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.scored import Vector, column, grouped, having, people, scored, vector
 from qualitylib.core.arrays import Array
-from qualitylib.degradation.kinds import Original, degrade
+from qualitylib.degradation.kinds import degrade
 from qualitylib.degradation.occluders import load_cutout
+from qualitylib.degradation.original import Original
 from qualitylib.evaluation.elements import presence_auc
 from qualitylib.evaluation.statistics import spearman
 from qualitylib.face.zones import ZONES

@@ -10,8 +10,9 @@ import numpy as np
 from qualitylib import Assessor, Reason
 from qualitylib.core.arrays import Array
 from qualitylib.degradation import pixels
-from qualitylib.degradation.kinds import Original, degrade
+from qualitylib.degradation.kinds import degrade
 from qualitylib.degradation.occluders import load_cutout
+from qualitylib.degradation.original import Original
 from qualitylib.images.decode import Picture, load_image
 from qualitylib.images.sampling import view_matrix
 from training.datasets import Row, named_point, rows
@@ -112,6 +113,26 @@ class Sitter:
         scene = cv2.resize(busiest, (width, height), interpolation=cv2.INTER_CUBIC)
         return np.where(_backdrop(self.clean)[..., None], scene, self.clean)
 
+    def with_hand_at_chin(self) -> Array:
+        return self._pasted("hand", place=(0.5, 0.88), share=0.5)
+
+    def before_thing(self) -> Array:
+        pasted = self._pasted("object", place=(self._random.choice([0.08, 0.92]), 0.2), share=0.35)
+        return np.where(_backdrop(self.clean)[..., None], pasted, self.clean)
+
+    def _pasted(self, kind: str, place: tuple[float, float], share: float) -> Array:
+        """With a cut-out of this share of the width, centred at these shares of the sides."""
+        cutout = load_cutout(Path(self._any_file("occluders", kind=kind)))
+        sides = np.array(self.clean.shape[1::-1])
+        scale = share * sides[0] / max(cutout.shape)
+        corner = sides * place - scale * np.array(cutout.shape[1::-1]) / 2
+        return pixels.paste(self.clean, cutout, np.column_stack([scale * np.eye(2), corner]))[0]
+
+    def with_raised_shoulder(self) -> Array:
+        """Framed as loosely as the rules allow, or the shoulders would hardly show."""
+        original = Original(Picture(self.head.framed(room=1.18, eye_level=0.38)))
+        return degrade(original, "shoulders", self._random.choice([-25, 25])).rgb
+
     def before_wall(self, colour: tuple[int, int, int]) -> Array:
         backdrop = _backdrop(self.clean)[..., None]
         return np.where(backdrop, np.array(colour, np.uint8), self.clean)
@@ -194,6 +215,18 @@ DEFECTS = {
     "posterised": Defect(Reason.ALTERED, lambda sitter: sitter.damaged("posterise", 40)),
     "crown cut off": Defect(Reason.FRAMING, Sitter.with_crown_cut_off),
     "square": Defect(Reason.FORMAT, lambda sitter: sitter.clean[: sitter.clean.shape[1]]),
+    "shadow on the face": Defect(Reason.SHADOW, lambda sitter: sitter.damaged("face-shadow", 2)),
+    "shadow on the wall": Defect(Reason.SHADOW, lambda sitter: sitter.damaged("wall-shadow", 1.2)),
+    "glare": Defect(Reason.GLARE, lambda sitter: sitter.damaged("glare", 0.8)),
+    "frames over the eyes": Defect(Reason.GLASSES, lambda sitter: sitter.damaged("frames", 1)),
+    "hair over an eye": Defect(Reason.OCCLUSION, lambda sitter: sitter.damaged("hair", 0.4)),
+    "hand at the chin": Defect(Reason.OCCLUSION, Sitter.with_hand_at_chin),
+    "thing on the wall": Defect(Reason.BACKGROUND, Sitter.before_thing),
+    "lens at 12 cm": Defect(Reason.DISTORTION, lambda sitter: sitter.damaged("close-lens", 0.12)),
+    "shoulders at 25°": Defect(Reason.FRAMING, Sitter.with_raised_shoulder),
+    "smoothed": Defect(Reason.ALTERED, lambda sitter: sitter.damaged("smooth", 0.1)),
+    "cartoon": Defect(Reason.ALTERED, lambda sitter: sitter.damaged("cartoon", 0.02)),
+    "watermark": Defect(Reason.ALTERED, lambda sitter: sitter.damaged("text", 0.6)),
     "smiling": Defect(Reason.EXPRESSION, lambda sitter: sitter.other_portrait("front", "smiling")),
     "three-quarter": Defect(
         Reason.POSE, lambda sitter: sitter.other_portrait("left_3quarter", "neutral")

@@ -12,7 +12,8 @@ import numpy as np
 from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.scored import Vector, column, grouped, having, people
 from qualitylib import Assessor
-from qualitylib.degradation.kinds import KINDS, Original, degrade
+from qualitylib.degradation.kinds import KINDS, degrade
+from qualitylib.degradation.original import Original
 from qualitylib.evaluation.statistics import spearman
 from qualitylib.images.decode import Picture, load_image
 from training.datasets import Row, parallel, rows

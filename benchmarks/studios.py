@@ -15,13 +15,15 @@ from benchmarks.scored import Vector, column, having, people, scored
 from qualitylib import Reason, load_profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.evaluation.elements import presence_auc
+from training.datasets import rows
 from training.gaze import columbia
 
 OF_THE_CROP = {Reason.FRAMING, Reason.FORMAT, Reason.POSE}
+MUCT_REASONS = {"glare": Reason.GLARE, "over_exposed": Reason.OVER_EXPOSED}
 OFFICIAL_REASONS = {
     "background_object": Reason.BACKGROUND,
     "background_texture": Reason.BACKGROUND,
-    "frame_over_eyes": Reason.OCCLUSION,
+    "frame_over_eyes": Reason.GLASSES,
     "glare": Reason.GLARE,
     "hair_accessory": Reason.HEAD_COVERING,
     "hair_over_eye": Reason.OCCLUSION,
@@ -77,8 +79,32 @@ def congress() -> Iterator[Figure]:
     yield share_with("Congress: eyes closed", portraits, {Reason.EYES_CLOSED}, at_most=0.05)
 
 
+def muct() -> Iterator[Figure]:
+    vectors = {vector["path"]: vector for vector in scored("muct")}
+    photos = [vectors[row["path"]] | row for row in rows("muct", "test", "defects.csv")]
+    for label, reason in MUCT_REASONS.items():
+        yield share_with(f"MUCT: {label} named", having(photos, **{label: "1"}), {reason})
+        yield share_with(f"MUCT: false {label}", having(photos, **{label: "0"}), {reason})
+
+
+def shadows() -> Iterator[Figure]:
+    """Both splits, since nothing was fitted to either. The shadow-free frames are in hard sun."""
+    frames = scored("shadows", "fit") + scored("shadows", "test")
+    shaded = having(frames, cast_shadow="1")
+    sunlit = having(frames, cast_shadow="0")
+    yield share_with("Real cast shadows named", shaded, {Reason.SHADOW})
+    yield share_with("The same faces without them, called shadowed", sunlit, {Reason.SHADOW})
+    without = {vector["pair"]: vector["FaceShadow"] for vector in sunlit}
+    pairs = [(vector["FaceShadow"], without[vector["pair"]]) for vector in shaded]
+    is_higher = [first > second for first, second in pairs if None not in (first, second)]
+    title = f"FaceShadow is higher with the shadow ({len(is_higher)} measured pairs)"
+    yield estimate(title, np.mean, is_higher)
+
+
 def gaze() -> Figure:
-    sideways, degrees, subjects = columbia("test")
+    offsets, asked, subjects = columbia("test")
+    sideways = offsets[:, 0]
+    degrees = asked[:, 0]
     chosen = np.isin(degrees, (-15, 0, 15))
     return estimate(
         "Gaze 15° aside against straight ahead, AUC",
@@ -100,5 +126,5 @@ def official_examples() -> str:
 
 
 def run() -> str:
-    figures = [*cfd(), *caltech(), *congress(), gaze()]
+    figures = [*cfd(), *caltech(), *congress(), gaze(), *muct(), *shadows()]
     return f"{figure_table(figures)}\n\n{official_examples()}"

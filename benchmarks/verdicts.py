@@ -1,8 +1,10 @@
 """Verdicts under the `icao` profile.
 
 Neutral frontal London portraits are cropped from their own marked points so that the head takes
-three quarters of the height. Each defect is then added alone; it is caught if the photo is not
-accepted and the right reason is listed. "Dark" is the self-reported Black sitters. On FairFace, an
+three quarters of the height. Each defect is then added alone to the portraits that were accepted.
+Shadows, glare, frames, hair, the close lens, smoothing, the cartoon and the watermark are drawn by
+code that also made training examples, which flatters them; the unseen families are not.
+"Dark" is the self-reported Black sitters. On FairFace, an
 exposure or colour reason counts as a rejection whatever the verdict.
 """
 
@@ -15,6 +17,7 @@ import numpy as np
 from benchmarks.defects import DEFECTS, Sitter
 from benchmarks.figures import Figure, estimate, figure_table, table
 from benchmarks.scored import Vector, column, having, scored
+from benchmarks.unseen_edits import UNSEEN_EDITS
 from qualitylib import Profile, Reason, Status, Verdict, check, load_profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.evaluation.fairness import rejection_gap, worst_share
@@ -22,6 +25,7 @@ from training.datasets import Row, parallel, rows
 
 PROFILE = "icao"
 EXPOSURE_AND_COLOUR = {Reason.UNDER_EXPOSED, Reason.OVER_EXPOSED, Reason.CONTRAST, Reason.COLOUR}
+LIGHT_AND_COLOUR = EXPOSURE_AND_COLOUR | {Reason.LIGHTING, Reason.SHADOW}
 
 
 @dataclass(frozen=True)
@@ -32,13 +36,13 @@ class Trial:
         ethnicity: As the sitter reported it.
         verdict: On the clean photo.
         reasons: For that verdict.
-        caught: The names of the defects whose photos were given the right reason.
+        flawed: For each defect and each unseen family, the reasons given to its photo.
     """
 
     ethnicity: str
     verdict: Verdict
     reasons: tuple[Reason, ...]
-    caught: set[str]
+    flawed: dict[str, tuple[Reason, ...]]
 
     @property
     def has_reason_other_than_pose(self) -> bool:
@@ -49,11 +53,14 @@ def trial_of(row: Row) -> Trial:
     sitter = Sitter(row)
     profile = load_profile(PROFILE)
     clean = check(sitter.clean, profile)
-    caught = set()
-    for name, defect in DEFECTS.items():
-        if defect.reason in check(defect.photo(sitter), profile).reasons:
-            caught.add(name)
-    return Trial(row["ethnicity"], clean.verdict, clean.reasons, caught)
+    flawed = {}
+    if clean:
+        random = np.random.default_rng(list(row["path"].encode()))
+        for name, defect in DEFECTS.items():
+            flawed[name] = check(defect.photo(sitter), profile).reasons
+        for edit in UNSEEN_EDITS:
+            flawed[edit.__name__] = check(edit(sitter.clean, random), profile).reasons
+    return Trial(row["ethnicity"], clean.verdict, clean.reasons, flawed)
 
 
 def clean_portraits(trials: list[Trial]) -> Iterator[Figure]:
@@ -65,11 +72,11 @@ def clean_portraits(trials: list[Trial]) -> Iterator[Figure]:
     yield estimate("Clean portraits accepted", np.mean, accepted, at_least=0.85)
 
 
-def fails_exposure_or_colour(face: Vector, profile: Profile) -> bool:
-    """Whether such a limit is broken. A value that was not measured breaks none."""
+def fails(face: Vector, profile: Profile, chosen: set[Reason]) -> bool:
+    """Whether a measured value breaks a limit with one of these reasons."""
     findings = judge(face, profile).findings
     reasons = {finding.reason for finding in findings if finding.value is not None}
-    return not reasons.isdisjoint(EXPOSURE_AND_COLOUR)
+    return not reasons.isdisjoint(chosen)
 
 
 def fairness(split: str) -> Iterator[Figure]:
@@ -77,7 +84,7 @@ def fairness(split: str) -> Iterator[Figure]:
     faces = having(scored("fairface", split), status=Status.OK)
     races = np.array([face["race"] for face in faces])
     profile = load_profile(PROFILE)
-    rejected = np.array([fails_exposure_or_colour(face, profile) for face in faces])
+    rejected = np.array([fails(face, profile, EXPOSURE_AND_COLOUR) for face in faces])
     ours = rejection_gap(rejected, races)
     darkest = worst_share(column(faces, "LuminanceMean"), ours.rate)
     by_luminance = rejection_gap(darkest, races)
@@ -87,18 +94,55 @@ def fairness(split: str) -> Iterator[Figure]:
     yield Figure(name, ours.gap, at_most=ours.chance_gap)
     yield Figure("The gap of a LuminanceMean rule that rejects as many", by_luminance.gap)
     yield Figure("Our gap over that rule's", ours.gap / by_luminance.gap, at_most=1 / 3)
+    others = {"lighting and shadow too": LIGHT_AND_COLOUR, "`altered` alone": {Reason.ALTERED}}
+    for title, chosen in others.items():
+        found = rejection_gap(np.array([fails(face, profile, chosen) for face in faces]), races)
+        name = f"Largest gap with {title}, at a share of {found.rate:.2f}"
+        yield Figure(name, found.gap, at_most=found.chance_gap)
 
 
-def defects_caught(trials: list[Trial]) -> Iterator[Figure]:
-    by_tone = {
-        "dark": [trial for trial in trials if trial.ethnicity == "black"],
-        "light": [trial for trial in trials if trial.ethnicity != "black"],
+def flawed_portraits(trials: list[Trial]) -> Iterator[Figure]:
+    """Over all defects and all unseen families, with intervals that resample the sitters."""
+    unseen = [edit.__name__ for edit in UNSEEN_EDITS]
+    for tone, group in by_tone(trials).items():
+        title = f"{tone} skin ({len(group)} sitters)"
+        accepted = [np.mean([not trial.flawed[name] for name in DEFECTS]) for trial in group]
+        yield estimate(f"Defects accepted, {title}", np.mean, accepted, at_most=0.02)
+        named = [np.mean([is_named(trial, name) for name in DEFECTS]) for trial in group]
+        yield estimate(f"Defects given their reason, {title}", np.mean, named, at_least=0.9)
+        accepted = [np.mean([not trial.flawed[name] for name in unseen]) for trial in group]
+        yield estimate(f"Unseen families accepted, {title}", np.mean, accepted, at_most=0.15)
+
+
+def by_tone(trials: list[Trial]) -> dict[str, list[Trial]]:
+    accepted = [trial for trial in trials if trial.flawed]
+    return {
+        "dark": [trial for trial in accepted if trial.ethnicity == "black"],
+        "light": [trial for trial in accepted if trial.ethnicity != "black"],
     }
-    for defect in sorted(DEFECTS):
-        for tone, group in by_tone.items():
-            caught = [trial for trial in group if defect in trial.caught]
-            name = f"Caught: {defect}, {tone} ({len(caught)} of {len(group)})"
-            yield Figure(name, len(caught) / len(group), at_least=0.95, digits=2)
+
+
+def is_named(trial: Trial, name: str) -> bool:
+    reason = DEFECTS[name].reason if name in DEFECTS else Reason.ALTERED
+    return reason in trial.flawed[name]
+
+
+def misses(trials: list[Trial]) -> str:
+    """A line for each defect or family of which a photo was accepted or given another reason."""
+    groups = by_tone(trials)
+    lines = []
+    faultless = []
+    for name in groups["light"][0].flawed:
+        accepted = [sum(not trial.flawed[name] for trial in group) for group in groups.values()]
+        unnamed = [sum(not is_named(trial, name) for trial in group) for group in groups.values()]
+        title = name if name in DEFECTS else f"unseen: {name.replace('_', ' ')}"
+        if any(unnamed):
+            lines.append([title, *accepted, *unnamed])
+        else:
+            faultless.append(title)
+    tones = [f"{tone}, of {len(group)}" for tone, group in groups.items()]
+    header = [f"{what}: {tone}" for what in ("Accepted", "Without its reason") for tone in tones]
+    return f"{table(['Defect', *header], lines)}\n\nAlways named: {'; '.join(faultless)}."
 
 
 def verdicts_by_ethnicity(trials: list[Trial]) -> str:
@@ -115,5 +159,5 @@ def verdicts_by_ethnicity(trials: list[Trial]) -> str:
 
 def run(split: str = "test") -> str:
     trials = parallel(trial_of, rows("london", split, view="front", expression="neutral"))
-    figures = [*clean_portraits(trials), *fairness(split), *defects_caught(trials)]
-    return f"{figure_table(figures)}\n\n{verdicts_by_ethnicity(trials)}"
+    figures = [*clean_portraits(trials), *flawed_portraits(trials), *fairness(split)]
+    return f"{figure_table(figures)}\n\n{misses(trials)}\n\n{verdicts_by_ethnicity(trials)}"

@@ -82,10 +82,10 @@ def framing(size: int, random: np.random.Generator | None = None) -> Array:
     return view_matrix(middle + np.array([x, y]), side * math.exp(zoom), turn, size, mirror=mirror)
 
 
-def region(marks: Landmarks, size: int) -> Array:
-    """Mask of the face region in a square view."""
+def region(marks: Landmarks, size: int, height: int | None = None) -> Array:
+    """Mask of the face region in a view that is `size` wide and, by default, square."""
     outline = hull(np.vstack([marks.outline, marks.nose_tip, marks.chin]))
-    return polygon_mask(outline, (size, size))
+    return polygon_mask(outline, (size, height or size))
 
 
 def occlude(
@@ -132,7 +132,7 @@ def _restyled(
     colour = cutout[..., :3]
     alpha = cutout[..., 3]
     if kind == "hand" and random.random() < 0.7:  # people's hands have their own skin's colour
-        face_colour = np.array(cv2.mean(rgb, region(marks, len(rgb)))[:3])
+        face_colour = np.array(cv2.mean(rgb, region(marks, *rgb.shape[1::-1]))[:3])
         skin = face_colour * spread(random, 0.8, 1.3)
         gains = skin / cv2.mean(colour, alpha)[:3]
         colour = cv2.multiply(colour, (*gains.tolist(), 0))

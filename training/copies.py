@@ -6,7 +6,8 @@ from typing import TypeAlias
 import numpy as np
 
 from qualitylib import Assessor
-from qualitylib.degradation.kinds import Original, degrade
+from qualitylib.degradation.kinds import degrade
+from qualitylib.degradation.original import Original
 from qualitylib.images.decode import load_image
 from qualitylib.images.sources import ImageSource
 from training.composites import cutouts, spread

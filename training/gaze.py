@@ -1,4 +1,4 @@
-"""Print the two constants that turn the pupils' place into GazeYaw."""
+"""Print the constants that turn the pupils' place into GazeYaw and GazePitch."""
 
 from collections import defaultdict
 
@@ -22,42 +22,44 @@ def level_view(corners: Array, *, mirror: bool) -> Array:
     return matrix
 
 
-def sideways_in_patches(left: Row, right: Row) -> float:
-    """`Eyes.sideways` of two patches. With no mesh to frame them, the eye network does it twice."""
+def look_in_patches(left: Row, right: Row) -> tuple[float, float]:
+    """`Eyes.look` of two patches. With no mesh to frame them, the eye network does it twice."""
     images = [Pyramid(load_image(row["file"]).rgb) for row in (left, right)]
     corners = np.array([PATCH_CORNERS, PATCH_CORNERS])
     for _ in range(2):
         views = [level_view(corners[0], mirror=False), level_view(corners[1], mirror=True)]
         eyes = eyes_in_views(images, views)
         corners = eyes.lids[:, CORNERS]
-    return eyes.sideways
+    return eyes.look
 
 
 def columbia(split: str) -> tuple[Array, Array, list[str]]:
-    """For each look: `Eyes.sideways`, the degrees that were asked for, and the person."""
+    """For each look: `Eyes.look`, the degrees right and down as asked for, and the person."""
     looks = defaultdict(dict)
     for row in rows("columbia_gaze", split):
         looks[row["subject"], row["vertical"], row["horizontal"]][row["eye"]] = row
     both = [look for look in looks.values() if len(look) == 2]
-    sideways = np.array([sideways_in_patches(look["L"], look["R"]) for look in both])
-    degrees = np.array([float(look["L"]["horizontal"]) for look in both])
-    return sideways, degrees, [look["L"]["subject"] for look in both]
+    offsets = np.array([look_in_patches(look["L"], look["R"]) for look in both])
+    asked = [(float(look["L"]["horizontal"]), -float(look["L"]["vertical"])) for look in both]
+    return offsets, np.array(asked), [look["L"]["subject"] for look in both]
 
 
 def yaw_and_sideways(row: Row) -> tuple[float, float]:
     face = Assessor().main_face(row["file"])
-    return face.level_yaw, face.eyes.sideways
+    return face.level_yaw, face.eyes.look[0]
 
 
 def main() -> None:
-    sideways, degrees, _ = columbia("fit")
-    degrees_an_eye_width = 1 / np.polyfit(degrees, sideways, 1)[0]
+    offsets, degrees, _ = columbia("fit")
+    degrees_an_eye_width = 1 / np.polyfit(degrees[:, 0], offsets[:, 0], 1)[0]
     # These sitters turn their heads, and look into the camera all the same.
     sitters = rows("congress", "fit", gaze="camera")
     yaw, sideways = np.transpose(parallel(yaw_and_sideways, sitters))
     gaze_a_degree_of_yaw = -degrees_an_eye_width * np.polyfit(yaw, sideways, 1)[0]
-    print(f"{degrees_an_eye_width:.0f} degrees an eye width")
-    print(f"{gaze_a_degree_of_yaw:.2f} degrees for each of yaw")
+    print(f"Sideways: {degrees_an_eye_width:.0f} degrees an eye width")
+    print(f"and {gaze_a_degree_of_yaw:.2f} degrees for each of yaw")
+    slope, level = np.polyfit(degrees[:, 1], offsets[:, 1], 1)
+    print(f"Down: {1 / slope:.0f} degrees an eye width, from {level:.3f}")
 
 
 if __name__ == "__main__":

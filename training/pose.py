@@ -77,10 +77,10 @@ def both_sides(mesh: Mesh, level_rotation: Array) -> list[Example]:
 
 
 def level_examples(model: KernelRegressor) -> list[Example]:
-    """London's frontal portraits, with the model's yaw and roll and a pitch of 0."""
+    """Two studios' frontal portraits, with the model's yaw and roll and a pitch of 0."""
     # Sitters who face a level camera differ in pitch mostly by the shape of their faces.
     made = []
-    for row in rows("london", "fit", view="front"):
+    for row in [*rows("london", "fit", view="front"), *rows("cfd", "fit")]:
         image = load_pyramid(row)
         mesh = refine_mesh(image, central_mesh(image))
         rotation = model.predict(mesh.shape().reshape(1, -1)).reshape(3, 3)

@@ -22,7 +22,9 @@ def degrade(
         Option(
             metavar="A,B",
             help="defocus, motion, noise, resolution, jpeg, jpeg2000, exposure, side-light, "
-            "colour-cast, wash-out, sepia, posterise, stretch, red-eye, occlusion. "
+            "colour-cast, wash-out, sepia, posterise, stretch, red-eye, face-shadow, wall-shadow, "
+            "backlight, backdrop, glare, frames, hair, close-lens, shoulders, cut-crown, smooth, "
+            "cartoon, text, occlusion. "
             "[default: all]",
         ),
     ] = None,

@@ -7,7 +7,8 @@ from pathlib import Path
 from qualitylib.batch.jobs import Record
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import ImageError, InputError
-from qualitylib.degradation.kinds import KINDS, Original, degrade
+from qualitylib.degradation.kinds import KINDS, degrade
+from qualitylib.degradation.original import Original
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
 from qualitylib.io.pictures import derived_name, save_png

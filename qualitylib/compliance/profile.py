@@ -24,6 +24,7 @@ _LIMIT_KEYS: dict[str, type] = {
     "max": float,
     "tolerance": float,
     "review_only": bool,
+    "if_measured": bool,
     "reason": str,
     "advice": str,
     "source": str,
@@ -47,6 +48,7 @@ class Limit:
         max: The highest value that passes.
         tolerance: A value outside by less than this is for review, and not rejected.
         review_only: Any value outside is for review.
+        if_measured: A photo passes if it has no such value, as one without EXIF has no lens.
         reason: In place of the element's own.
         advice: In place of the element's own.
         source: Where the limit comes from.
@@ -61,6 +63,7 @@ class Limit:
     reason: str = ""
     advice: str = ""
     source: str = ""
+    if_measured: bool = False
     own_element: Element | None = field(default=None, repr=False, compare=False)
 
     @property

@@ -67,7 +67,7 @@ def _finding(limit: Limit, natives: Mapping[str, object]) -> Finding | None:
     if limit.min <= value <= limit.max:
         return None
     if math.isnan(value):
-        return _unmeasured(limit, natives)
+        return None if limit.if_measured else _unmeasured(limit, natives)
     excess = max(limit.min - value, value - limit.max)
     for_review = limit.review_only or excess < limit.tolerance
     if limit.tolerance:

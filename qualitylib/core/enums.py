@@ -32,6 +32,7 @@ class Reason(StrEnum):
     OVER_EXPOSED = "over_exposed"
     CONTRAST = "contrast"
     LIGHTING = "lighting"
+    SHADOW = "shadow"
     COLOUR = "colour"
     BLUR = "blur"
     COMPRESSION = "compression"

@@ -2,50 +2,14 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
+from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.errors import ImageError, InputError
-from qualitylib.degradation import edits, pixels
-from qualitylib.degradation.occluders import place, random_cutout
-from qualitylib.face.analysis import Face
-from qualitylib.face.finding import find_faces
-from qualitylib.face.zones import covered_shares
-from qualitylib.images.decode import Picture
-
-
-@dataclass(frozen=True, eq=False)
-class Degraded:
-    """The damaged image, and the native values that follow from the damage, by element."""
-
-    rgb: Array
-    truth: Mapping[str, float] = field(default_factory=dict)
-
-
-class Original:
-    """An image to damage. `cutouts` are RGBA occluders, and `worn` says where they belong."""
-
-    def __init__(self, picture: Picture, cutouts: Sequence[Array] = (), worn: str = "") -> None:
-        self.picture = picture
-        self.rgb = picture.rgb
-        self.cutouts = cutouts
-        self.worn = worn
-
-    @cached_property
-    def face(self) -> Face:
-        """The largest face. Raises ImageError if there is none, or it has no landmarks."""
-        faces = find_faces(self.picture)
-        if not faces:
-            raise ImageError("no face was found, and this degradation needs one")
-        if not faces[0].has_mesh:
-            raise ImageError(
-                "the face's landmarks cannot be found, and this degradation needs them"
-            )
-        return faces[0]
+from qualitylib.core.errors import InputError
+from qualitylib.degradation import edits, overlays, pixels, sitting
+from qualitylib.degradation.original import Degraded, Original
 
 
 @dataclass(frozen=True)
@@ -60,38 +24,12 @@ class Kind:
     needs_face: bool = False
 
 
-def _side_light(original: Original, stops: float, random: np.random.Generator) -> Array:
-    direction = random.choice([1, -1])
-    lit_eye, shaded_eye = original.face.landmarks.eye_centres[::direction]
-    return pixels.side_light(original.rgb, stops, lit_eye, shaded_eye)
-
-
-def _red_eye(original: Original, share: float, _: np.random.Generator) -> Array:
-    return edits.redden_pupils(original.rgb, original.face.eyes.pupils, share)
-
-
 def _motion(original: Original, length: float, random: np.random.Generator) -> Array:
     return pixels.motion_blur(original.rgb, length, angle=random.uniform(0, math.pi))
 
 
 def _colour_cast(original: Original, stops: float, random: np.random.Generator) -> Array:
     return pixels.colour_cast(original.rgb, stops, hue=random.uniform(0, math.tau))
-
-
-def _occlusion(original: Original, size: float, random: np.random.Generator) -> Degraded:
-    face = original.face
-    if original.cutouts:
-        cutout = original.cutouts[int(random.integers(len(original.cutouts)))]
-    else:
-        cutout = random_cutout(random)
-    if size:
-        cutout, matrix = place(cutout, original.worn, face.landmarks, random, size)
-        rgb, opacity = pixels.paste(original.rgb, cutout, matrix)
-    else:
-        rgb = original.rgb
-        opacity = np.zeros(rgb.shape[:2], np.float32)
-    covered = cv2.warpAffine(opacity, face.aligned.matrix, face.aligned.region.shape) > 0.5
-    return Degraded(rgb, covered_shares(face.aligned, face.level_yaw, ~covered))
 
 
 KINDS: Mapping[str, Kind] = {
@@ -144,7 +82,7 @@ KINDS: Mapping[str, Kind] = {
         unit="stops across the face",
         limits=(0, 12),
         levels=(0, 0.5, 1, 2, 3),
-        apply=_side_light,
+        apply=sitting.side_light,
         needs_face=True,
     ),
     "colour-cast": Kind(
@@ -181,14 +119,104 @@ KINDS: Mapping[str, Kind] = {
         unit="share of red in the pupils",
         limits=(0, 1),
         levels=(0, 0.4, 0.8),
-        apply=_red_eye,
+        apply=sitting.red_eye,
         needs_face=True,
+    ),
+    "face-shadow": Kind(
+        unit="stops",
+        limits=(0, 12),
+        levels=(0, 1, 2.5),
+        apply=sitting.face_shadow,
+        needs_face=True,
+    ),
+    "wall-shadow": Kind(
+        unit="stops",
+        limits=(0, 12),
+        levels=(0, 0.5, 1.5),
+        apply=sitting.wall_shadow,
+        needs_face=True,
+    ),
+    "backlight": Kind(
+        unit="stops",
+        limits=(0, 12),
+        levels=(0, 1.5, 3),
+        apply=sitting.backlight,
+        needs_face=True,
+    ),
+    "backdrop": Kind(
+        unit="share of a strong colour",
+        limits=(0, 1),
+        levels=(0, 0.3, 1),
+        apply=sitting.backdrop,
+        needs_face=True,
+    ),
+    "glare": Kind(
+        unit="opacity",
+        limits=(0, 1),
+        levels=(0, 0.5, 1),
+        apply=sitting.glare,
+        needs_face=True,
+    ),
+    "frames": Kind(
+        unit="slip, where 1 puts the rims on the pupils",
+        limits=(0, 2),
+        levels=(0, 1),
+        apply=sitting.frames,
+        needs_face=True,
+    ),
+    "hair": Kind(
+        unit="width in eye distances",
+        limits=(0, 2),
+        levels=(0, 0.2, 0.5),
+        apply=sitting.hair,
+        needs_face=True,
+    ),
+    "close-lens": Kind(
+        unit="metres",
+        limits=(0.05, 100),
+        levels=(2, 0.3, 0.12),
+        apply=sitting.close_lens,
+        needs_face=True,
+    ),
+    "shoulders": Kind(
+        unit="degrees",
+        limits=(-45, 45),
+        levels=(0, 10, 25),
+        apply=sitting.shoulders,
+        needs_face=True,
+    ),
+    "cut-crown": Kind(
+        unit="share of the head above the eyes",
+        limits=(0, 1),
+        levels=(0, 0.1, 0.3),
+        apply=sitting.cut_crown,
+        needs_face=True,
+    ),
+    "smooth": Kind(
+        unit="radius in eye distances",
+        limits=(0, 0.5),
+        levels=(0, 0.04, 0.1),
+        apply=sitting.smoothing,
+        needs_face=True,
+    ),
+    "cartoon": Kind(
+        unit="line width in eye distances",
+        limits=(0, 0.1),
+        levels=(0, 0.02),
+        apply=sitting.cartoon,
+        needs_face=True,
+    ),
+    "text": Kind(
+        unit="opacity",
+        limits=(0, 1),
+        levels=(0, 0.4, 1),
+        apply=lambda original, opacity, random: overlays.watermark(original.rgb, opacity, random),
     ),
     "occlusion": Kind(
         unit="size in eye-to-chin distances",
         limits=(0, 5),
         levels=(0, 0.5, 1, 1.5),
-        apply=_occlusion,
+        apply=sitting.occlusion,
         needs_face=True,
     ),
 }

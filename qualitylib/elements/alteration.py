@@ -15,6 +15,9 @@ from qualitylib.face.mesh import CHIN, EARS, FOREHEAD
 
 family = Family("Alteration", since=2)
 
+AS_TAKEN = "send the photo as the camera took it, with no filter, text or other change"
+NO_STRETCH = "do not stretch or squeeze the picture"
+
 _MOST_TURN_DEGREES = 30
 _SAMPLES_A_SIDE = 80
 _WIDEST_GAP = np.ones((45, 1), np.uint8)  # in levels
@@ -26,7 +29,7 @@ _WIDEST_GAP = np.ones((45, 1), np.uint8)  # in levels
     best=0.815,
     mapping=between(0.745, 0.89, 0.01),
     reason=Reason.DISTORTION,
-    advice="do not stretch or squeeze the picture",
+    advice=NO_STRETCH,
 )
 def face_proportion(face: Face) -> float:
     """Width of the face over its height. Nearly all lie from 0.76 to 0.88, unless stretched."""
@@ -42,7 +45,7 @@ def face_proportion(face: Face) -> float:
     best=LOWER,
     mapping=falling(0.5, 0.04),
     reason=Reason.ALTERED,
-    advice="send the photo as the camera took it, with no filter",
+    advice=AS_TAKEN,
 )
 def posterisation(face: Face) -> float:
     """How empty the histogram around the nose is between its peaks; high for a few flat tones."""

@@ -13,12 +13,12 @@ from qualitylib.elements.mappings import halved_at, rising
 from qualitylib.face.analysis import Face
 from qualitylib.images.colour import cielab, luminance
 
-_LIGHT_WALL = "stand before a plain, light background"
+LIGHT_WALL = "stand before a plain, light background"
 
 family = Family(
     "Background",
     reason=Reason.BACKGROUND,
-    advice=_LIGHT_WALL,
+    advice=LIGHT_WALL,
     whole_picture=True,
 )
 
@@ -67,7 +67,7 @@ def background_clutter(face: Face) -> float:
     unit="CIELAB units",
     best=HIGHER,
     mapping=rising(45, 5),
-    too_low=Advice(Reason.BACKGROUND, _LIGHT_WALL),
+    too_low=Advice(Reason.BACKGROUND, LIGHT_WALL),
     too_high=Advice(Reason.BACKGROUND, "stand before a darker background"),
     since=2,
 )

@@ -1,13 +1,15 @@
 """The lens and its distance, where EXIF tells."""
 
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import UnmeasurableError
-from qualitylib.elements.declaration import HIGHER, Family
+from qualitylib.elements.declaration import HIGHER, Advice, Family
 from qualitylib.elements.mappings import rising
 from qualitylib.face.analysis import Face
 from qualitylib.images.camera import Lens
 
 family = Family("Camera", whole_picture=True)
 
+STEP_BACK = Advice(Reason.DISTORTION, "have the photo taken from a metre or more away")
 _ADULT_EYE_DISTANCE_METRES = 0.063
 
 
@@ -23,7 +25,13 @@ def focal_length(face: Face) -> float:
     return _lens(face).focal_35mm
 
 
-@family.element("CameraSubjectDistance", unit="metres", best=HIGHER, mapping=rising(0.7, 0.1))
+@family.element(
+    "CameraSubjectDistance",
+    unit="metres",
+    best=HIGHER,
+    mapping=rising(0.7, 0.1),
+    too_low=STEP_BACK,
+)
 def camera_subject_distance(face: Face) -> float:
     """From the focal length and an adult's eye distance; a close camera distorts the face."""
     focal_pixels = _lens(face).focal_pixels

@@ -6,6 +6,7 @@ from qualitylib.core.errors import UnmeasurableError
 from qualitylib.elements.declaration import HIGHER, LOWER, Family
 from qualitylib.elements.mappings import falling, rising
 from qualitylib.face.analysis import Face
+from qualitylib.face.neutrality import neutral_logit
 
 family = Family("Eyes and mouth")
 
@@ -80,4 +81,4 @@ def mouth_open(face: Face) -> float:
 def neutrality(face: Face) -> float:
     """Chance that the expression is neutral."""
     face.require_visible("MouthOcclusionPrevention", "mouth")
-    return float(sigmoid(face.appearance.score("neutral")))
+    return float(sigmoid(neutral_logit(face)))

@@ -13,9 +13,14 @@ from qualitylib.face.levels import weakest_channel
 
 family = Family("Eyes and mouth", since=2)
 
+NO_REFLECTION = "move the light, or take off your glasses, so that the lenses do not reflect it"
+_INTO_THE_CAMERA = "look into the camera"
+
 # From `python -m training.gaze`.
 _DEGREES_AN_EYE_WIDTH = 291
 _GAZE_A_DEGREE_OF_YAW = 1.2
+_DEGREES_DOWN_AN_EYE_WIDTH = 923  # the corners follow an eye that moves up or down
+_LEVEL_LOOK = -0.073
 _DARK_RED = 40  # levels; added to the divisor, so that noise in a black pupil is not red
 _LENS_REACH = 12  # pixels of the aligned frame around each eye
 _GLARE_LEVEL = 200
@@ -29,12 +34,26 @@ _CATCHLIGHT = np.ones((4, 4), np.uint8)
     best=0,
     mapping=between(-10, 10, 2),
     reason=Reason.GAZE,
-    advice="look into the camera",
+    advice=_INTO_THE_CAMERA,
 )
 def gaze_yaw(face: Face) -> float:
     """How far to the side of the camera the eyes look; positive is to the image's right."""
     face.require_clear_eyes()
-    return _DEGREES_AN_EYE_WIDTH * face.eyes.sideways + _GAZE_A_DEGREE_OF_YAW * face.level_yaw
+    return _DEGREES_AN_EYE_WIDTH * face.eyes.look[0] + _GAZE_A_DEGREE_OF_YAW * face.level_yaw
+
+
+@family.element(
+    "GazePitch",
+    unit="degrees",
+    best=0,
+    mapping=between(-30, 30, 4),
+    reason=Reason.GAZE,
+    advice=_INTO_THE_CAMERA,
+)
+def gaze_pitch(face: Face) -> float:
+    """How far down the eyes look within the head. The shape of the eyes moves it by some 13°."""
+    face.require_clear_eyes()
+    return _DEGREES_DOWN_AN_EYE_WIDTH * (face.eyes.look[1] - _LEVEL_LOOK)
 
 
 @family.element(
@@ -58,7 +77,7 @@ def red_eye(face: Face) -> float:
     best=LOWER,
     mapping=halved_at(0.03),
     reason=Reason.GLARE,
-    advice="move the light, or take off your glasses, so that the lenses do not reflect it",
+    advice=NO_REFLECTION,
 )
 def lens_glare(face: Face) -> float:
     """Share of the worse eye and its surroundings that a reflection whitens; 0 without glasses."""

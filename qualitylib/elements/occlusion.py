@@ -11,10 +11,12 @@ from qualitylib.elements.mappings import complement
 from qualitylib.face.analysis import Face
 from qualitylib.images.sampling import compose, invert, window_matrix
 
+CLEAR_THE_FACE = "keep hands, hair, masks and objects off your face"
+
 family = Family(
     "Occlusion",
     reason=Reason.OCCLUSION,
-    advice="keep hands, hair, masks and objects off your face",
+    advice=CLEAR_THE_FACE,
     worse_can_help=False,
 )
 

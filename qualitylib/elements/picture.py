@@ -1,7 +1,8 @@
 """The picture's own shape and size."""
 
 from qualitylib.core.enums import Reason
-from qualitylib.elements.declaration import HIGHER, Advice, Family
+from qualitylib.core.errors import UnmeasurableError
+from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
 from qualitylib.elements.mappings import between
 from qualitylib.face.analysis import Face
 
@@ -39,3 +40,16 @@ def image_width(face: Face) -> float:
 def image_height(face: Face) -> float:
     """Pixels down the upright picture."""
     return face.pyramid.height
+
+
+@family.element(
+    "CompressionRatio",
+    unit="ratio",
+    best=LOWER,
+    too_high=Advice(Reason.FORMAT, "save the photo at a higher quality"),
+)
+def compression_ratio(face: Face) -> float:
+    """Three bytes a pixel, over the size of a JPEG or other lossy file without its metadata."""
+    if face.picture.coded_bytes is None:
+        raise UnmeasurableError("the image did not come as a lossy file")
+    return face.picture.rgb.size / face.picture.coded_bytes

@@ -16,6 +16,7 @@ from qualitylib.elements import (
     eyes,
     faces,
     framing,
+    inspection,
     lighting,
     occlusion,
     picture,
@@ -38,6 +39,7 @@ _FAMILIES = (
     eyes,
     detail,
     alteration,
+    inspection,
     picture,
     camera,
 )

@@ -24,7 +24,7 @@ _BACKGROUND_WINDOW = np.s_[0:406, 62:554]
 BACKGROUND_SIZE = (354, 292)
 BACKGROUND_MATRIX = window_matrix(62, 0, 354 / 492)
 # The person network takes 16:9; this shows it the background's window and the face below.
-_PERSON_SIZE = (256, 144)
+PERSON_SIZE = (256, 144)
 _PERSON_MATRIX = window_matrix(-200, -10, 144 / 572)
 _ZONE_REACH = 36  # pixels by which the zones around the eyes can pass the face region
 _FOREHEAD_OVER_FACE = np.array([0.9, -0.75])  # the face, mirrored at the eyes and shrunk
@@ -82,6 +82,12 @@ def histogram(levels: Array, mask: Array | None = None) -> Array:
     if not counts.any():
         raise UnmeasurableError("no part of the face is visible")
     return frozen(counts / counts.sum())
+
+
+def segment_person(image: Pyramid, matrix: Array) -> Array:
+    """The chance that each pixel of a view of `PERSON_SIZE` belongs to a person."""
+    view = image.view(matrix, PERSON_SIZE, extend=True)
+    return run_litert("selfie_segmentation_landscape", view)[0][..., 0]
 
 
 def _frame_to_window(window: Window) -> Array:
@@ -222,9 +228,7 @@ class AlignedFace:
     @cached_property
     def _person(self) -> Array:
         """The chance that each pixel of a wide view around the head belongs to the person."""
-        image_to_view = compose(_PERSON_MATRIX, self.matrix)
-        view = self._pyramid.view(image_to_view, _PERSON_SIZE, extend=True)
-        return run_litert("selfie_segmentation_landscape", view)[0][..., 0]
+        return segment_person(self._pyramid, compose(_PERSON_MATRIX, self.matrix))
 
     @cached_property
     def top_of_hair(self) -> Array:

@@ -15,6 +15,7 @@ from qualitylib.face.detail import Detail, estimate_detail
 from qualitylib.face.detection import Detection
 from qualitylib.face.eye_regions import EyeRegion, read_eye
 from qualitylib.face.eyes import Eyes, fit_eyes
+from qualitylib.face.inspection import Inspection, inspect_portrait
 from qualitylib.face.landmarks import Landmarks
 from qualitylib.face.lips import lip_gap
 from qualitylib.face.mesh import Mesh, Square, fit_mesh, is_lost, refine_mesh
@@ -26,6 +27,7 @@ from qualitylib.images.sampling import Pyramid, transform
 _HIDDEN = 0.75  # covered share past which the networks would only be guessing
 _PROFILE_DEGREES = (45, 60)
 _BOTH_EYES_DEGREES = 35
+_UPRIGHT_DEGREES = 30
 _LEAST_OPENING = 0.02  # of the eye-to-chin distance
 _LEAST_CRISP_PIXELS = 25  # between the eyes
 _EYES_PER_CHIN = 0.6  # the usual eye distance over the eye-to-chin distance
@@ -167,6 +169,13 @@ class Face:
     def appearance(self) -> Appearance:
         """What covers the face and the head, glasses, and expression."""
         return estimate_attributes(self.pyramid, self.mesh)
+
+    @cached_property
+    def inspection(self) -> Inspection:
+        """Edits, shadows and other faults that show in an upright portrait as a whole."""
+        if abs(self.level_yaw) > _BOTH_EYES_DEGREES or abs(self.pose.roll) > _UPRIGHT_DEGREES:
+            raise UnmeasurableError("the picture is no upright, frontal portrait")
+        return inspect_portrait(self.pyramid, self.landmarks)
 
     @cached_property
     def visibility(self) -> Array:

@@ -20,6 +20,7 @@ LOWER_LID = slice(1, 8)
 _MIDDLE_OF_LID = slice(2, 5)
 _OUTLINE = slice(0, 16)
 _PUPIL = 16
+_AS_COMPLEX = np.array([1, 1j])
 _LEFT = 0
 _RIGHT = 1
 
@@ -39,13 +40,13 @@ class Eyes:
     gaps: Array
 
     @property
-    def sideways(self) -> float:
-        """How far the pupils lie to the right of the middle between the corners, in eye widths."""
-        corners = self.lids[:, CORNERS]
+    def look(self) -> tuple[float, float]:
+        """How far the pupils lie to the right of and below the corners' middle, in eye widths."""
+        corners = self.lids[:, CORNERS] @ _AS_COMPLEX
         # The right eye's outline is mirrored, so its corners come in the other order.
-        rightwards = (corners[:, 1] - corners[:, 0]) * np.array([[1], [-1]])
-        offsets = self.pupils - corners.mean(axis=1)
-        return float(np.mean((offsets * rightwards).sum(axis=1) / (rightwards**2).sum(axis=1)))
+        rightwards = (corners[:, 1] - corners[:, 0]) * np.array([1, -1])
+        offset = np.mean((self.pupils @ _AS_COMPLEX - corners.mean(axis=1)) / rightwards)
+        return float(offset.real), float(offset.imag)
 
 
 def eye_view(mesh: Mesh, side: int, size: tuple[int, int] = VIEW_SIZE) -> Array:

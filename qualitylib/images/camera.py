@@ -10,6 +10,7 @@ from PIL import ExifTags, Image
 FULL_FRAME_DIAGONAL_MM = math.hypot(36, 24)
 _MM_PER_RESOLUTION_UNIT = {2: 25.4, 3: 10.0, 4: 1.0, 5: 0.001}
 _INCH = 2  # the unit where EXIF names none
+_SENSOR_ASPECTS = (4 / 3, 3 / 2, 16 / 9)
 _Tag = ExifTags.Base
 
 
@@ -36,10 +37,20 @@ def read_lens(image: Image.Image) -> Lens | None:
     if all(captured_size):
         captured_aspect = max(captured_size) / min(captured_size)
         aspect = max(image.size) / min(image.size)
-        if not math.isclose(captured_aspect, aspect, rel_tol=0.01):
+        # Editors write a crop's size into these tags, and keep the focal length.
+        is_whole = _is_near(aspect, captured_aspect) and _is_sensor_shape(aspect)
+        if not is_whole:
             return Lens(focal_35mm, None)
     focal_pixels = focal_35mm * math.hypot(*image.size) / FULL_FRAME_DIAGONAL_MM
     return Lens(focal_35mm, focal_pixels)
+
+
+def _is_near(aspect: float, other: float) -> bool:
+    return math.isclose(aspect, other, rel_tol=0.01)
+
+
+def _is_sensor_shape(aspect: float) -> bool:
+    return any(_is_near(aspect, shape) for shape in _SENSOR_ASPECTS)
 
 
 def _equivalent_from_sensor(tags: Mapping[int, object], size: tuple[float, float]) -> float:

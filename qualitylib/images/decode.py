@@ -3,7 +3,7 @@
 import io
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO
 
@@ -20,6 +20,7 @@ from qualitylib.images.rendering import eight_bit, to_srgb
 
 # A closed list: Pillow would hand some other formats to outside programs.
 _PILLOW_FORMATS = ("JPEG", "PNG", "BMP", "GIF", "PPM", "JPEG2000", "WEBP", "AVIF")
+_LOSSY_FORMATS = ("JPEG", "MPO", "JPEG2000", "WEBP", "AVIF", "HEIF")
 
 # For an image whose file is open and whose pixels are not yet decoded.
 _FILE_READERS: dict[str | None, Callable[[ImageFile.ImageFile, IO[bytes]], Decoded]] = {
@@ -46,10 +47,17 @@ _TAG_READERS: dict[str | None, Callable[[Image.Image], Decoded]] = {
 
 @dataclass(frozen=True, eq=False)
 class Picture:
-    """Upright 8-bit sRGB pixels (height × width × 3, read-only) and the lens, if known."""
+    """A decoded image.
+
+    Attributes:
+        rgb: Upright 8-bit sRGB pixels, height × width × 3 and read-only.
+        lens: The lens, if EXIF tells.
+        coded_bytes: The size of its file less the metadata, if that is of a lossy format.
+    """
 
     rgb: Array
     lens: Lens | None = None
+    coded_bytes: int | None = None
 
 
 def load_image(source: str | os.PathLike[str] | bytes | Array | Image.Image) -> Picture:
@@ -101,15 +109,20 @@ def _from_file(file: IO[bytes]) -> Picture:
         data = start + file.read(containers.MAX_BYTES)
         containers.check_size(data)
         file = io.BytesIO(data)
+    file_bytes = file.seek(0, io.SEEK_END)
     file.seek(0)
     try:
         image = _open(file, start)
     except UnidentifiedImageError as error:
         raise ImageError(unsupported.refusal(start)) from error
     with image:
+        is_lossy = image.format in _LOSSY_FORMATS
+        metadata_bytes = sum(len(content) for _, content in getattr(image, "applist", ()))
         decoded = _decode(image)
         ImageOps.exif_transpose(decoded.image, in_place=True)
-        return _picture(decoded)
+        picture = _picture(decoded)
+        coded_bytes = file_bytes - metadata_bytes
+        return replace(picture, coded_bytes=coded_bytes) if is_lossy else picture
 
 
 def _open(file: IO[bytes], start: bytes) -> Image.Image:

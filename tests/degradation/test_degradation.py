@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 
 from qualitylib.degradation import pixels
-from qualitylib.degradation.kinds import KINDS, Original, degrade
+from qualitylib.degradation.kinds import KINDS, degrade
+from qualitylib.degradation.original import Original
 from qualitylib.images import strips
 from qualitylib.images.decode import Picture
 

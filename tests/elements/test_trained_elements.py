@@ -10,7 +10,8 @@ from support import PORTRAITS, natives, read_rows
 
 from qualitylib import assess
 from qualitylib.degradation import pixels
-from qualitylib.degradation.kinds import KINDS, Original, degrade
+from qualitylib.degradation.kinds import KINDS, degrade
+from qualitylib.degradation.original import Original
 from qualitylib.images.decode import Picture
 
 

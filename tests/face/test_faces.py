@@ -9,7 +9,7 @@ from PIL import Image
 from support import natives, portrait
 
 from qualitylib import Assessor, Box, Detection, ImageError, arcface_crop, assess, check, compare
-from qualitylib.degradation.kinds import Original
+from qualitylib.degradation.original import Original
 from qualitylib.face.mesh import Mesh, is_lost
 from qualitylib.face.pose import Pose
 

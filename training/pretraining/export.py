@@ -49,7 +49,7 @@ def export(network: nn.Module, file: Path) -> None:
     numbers exactly. ONNX Runtime folds it, and the casts, when it loads the file.
     """
     model = _traced(network)
-    _store_in_half_precision(model.graph)
+    store_in_half_precision(model.graph)
     onnx.checker.check_model(model, full_check=True)
     unfinished = file.with_suffix(".partial")
     unfinished.write_bytes(model.SerializeToString())
@@ -81,10 +81,13 @@ def _traced(network: nn.Module) -> onnx.ModelProto:
     return model
 
 
-def _store_in_half_precision(graph: onnx.GraphProto) -> None:
+def store_in_half_precision(graph: onnx.GraphProto) -> None:
+    """Halve a graph's weights in place, with a cast back to full precision before each use."""
     casts = []
     for weights in graph.initializer:
         key = weights.name.removeprefix(_WRAPPER_PREFIX)
+        if key == weights.name:
+            key += ".half"
         casts.append(helper.make_node("Cast", [key], [weights.name], to=onnx.TensorProto.FLOAT))
         halves = numpy_helper.to_array(weights).astype(np.float16)
         weights.CopyFrom(numpy_helper.from_array(halves, key))

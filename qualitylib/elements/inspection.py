@@ -1,0 +1,140 @@
+"""What the inspection network sees in the portrait as a whole."""
+
+import math
+
+import numpy as np
+
+from qualitylib.core.enums import Reason
+from qualitylib.core.errors import UnmeasurableError
+from qualitylib.elements.alteration import AS_TAKEN, NO_STRETCH
+from qualitylib.elements.background import LIGHT_WALL
+from qualitylib.elements.camera import STEP_BACK
+from qualitylib.elements.declaration import HIGHER, LOWER, Family
+from qualitylib.elements.eyes import NO_REFLECTION
+from qualitylib.elements.mappings import between, complement
+from qualitylib.elements.occlusion import CLEAR_THE_FACE
+from qualitylib.face.analysis import Face
+
+family = Family(
+    "The portrait as a whole",
+    unit="probability",
+    best=LOWER,
+    mapping=complement,
+    whole_picture=True,
+    worse_can_help=False,
+    since=2,
+)
+
+# Beside the chin, in eye-to-chin distances.
+_SHOULDER_SPAN = (0.7, 1.4)
+_LEAST_SHOULDER = 0.12  # that must show of each, across and down
+_SHOULDER_SAMPLES = 5
+
+
+@family.element(
+    "OrdinaryPhotograph",
+    best=HIGHER,
+    mapping=lambda native: 100 * native,
+    reason=Reason.ALTERED,
+    advice=AS_TAKEN,
+)
+def ordinary_photograph(face: Face) -> float:
+    """Chance that this is an untouched photograph, with no filter, drawing, text or damage."""
+    return 1 - face.inspection.chance("altered")
+
+
+@family.element("LensDistortion", reason=STEP_BACK.reason, advice=STEP_BACK.text)
+def lens_distortion(face: Face) -> float:
+    """Chance that a very close or wide lens has swollen the middle of the face."""
+    return face.inspection.chance("warped")
+
+
+@family.element("Stretching", reason=Reason.DISTORTION, advice=NO_STRETCH)
+def stretching(face: Face) -> float:
+    """Chance that the picture was made wider or taller, by an eighth or more."""
+    return face.inspection.chance("stretched")
+
+
+@family.element(
+    "FaceShadow", reason=Reason.SHADOW, advice="move so that no shadow falls on your face"
+)
+def face_shadow(face: Face) -> float:
+    """Chance that something casts a shadow on the face."""
+    return face.inspection.chance("face_shadow")
+
+
+@family.element(
+    "BackgroundShadow",
+    reason=Reason.SHADOW,
+    advice="step away from the wall, so that you cast no shadow on it",
+)
+def background_shadow(face: Face) -> float:
+    """Chance that the head casts a shadow on the wall."""
+    return face.inspection.chance("wall_shadow")
+
+
+@family.element("BackgroundObjects", reason=Reason.BACKGROUND, advice=LIGHT_WALL)
+def background_objects(face: Face) -> float:
+    """Chance that a thing or a pattern shows behind the person."""
+    return face.inspection.chance("wall_objects")
+
+
+@family.element("HairOverEyes", reason=Reason.OCCLUSION, advice="brush your hair off your eyes")
+def hair_over_eyes(face: Face) -> float:
+    """Chance that hair reaches into the clear zone around an eye."""
+    return face.inspection.chance("hair_over_eyes")
+
+
+@family.element(
+    "FramesOverEyes",
+    reason=Reason.GLASSES,
+    advice="take off your glasses, or keep their frames off your eyes",
+)
+def frames_over_eyes(face: Face) -> float:
+    """Chance that the frame of glasses crosses the clear zone around an eye."""
+    return face.inspection.chance("frames_over_eyes")
+
+
+@family.element("LensReflection", reason=Reason.GLARE, advice=NO_REFLECTION)
+def lens_reflection(face: Face) -> float:
+    """Chance that a reflection lies over an eye, also a dim or a tinted one."""
+    return face.inspection.chance("glare")
+
+
+@family.element("ObjectAtFace", reason=Reason.OCCLUSION, advice=CLEAR_THE_FACE)
+def object_at_face(face: Face) -> float:
+    """Chance that a hand or a thing is held to the face or under the chin."""
+    return face.inspection.chance("held_object")
+
+
+@family.element(
+    "ShoulderTilt",
+    unit="degrees",
+    best=0,
+    mapping=between(-15, 15, 2),
+    worse_can_help=True,
+    reason=Reason.FRAMING,
+    advice="hold your shoulders level and square to the camera",
+)
+def shoulder_tilt(face: Face) -> float:
+    """Slope of the line through both shoulders; positive when the picture's right is higher."""
+    seen = face.inspection
+    chin_x, chin_y = (face.landmarks.chin - seen.corner) / seen.cell_size
+    unit = face.landmarks.eye_chin_distance / seen.cell_size
+    rows, columns = seen.person.shape
+    nearest = _SHOULDER_SPAN[0] * unit
+    farthest = min(_SHOULDER_SPAN[1] * unit, chin_x - 0.5, columns - chin_x - 0.5)
+    if farthest - nearest < _LEAST_SHOULDER * unit:
+        raise UnmeasurableError("the shoulders are not both in view")
+    # A column's cells add up to how high the person stands in it, below the level of the mouth.
+    counted = np.clip(np.arange(rows) + 1 - (chin_y - 0.3 * unit), 0, 1)
+    heights = counted @ seen.person
+    distances = np.linspace(nearest, farthest, _SHOULDER_SAMPLES)
+    middles = np.arange(columns) + 0.5
+    left = np.interp(chin_x - distances, middles, heights).mean()
+    right = np.interp(chin_x + distances, middles, heights).mean()
+    if min(left, right) < _LEAST_SHOULDER * unit:
+        raise UnmeasurableError("the shoulders are not both in view")
+    if max(left, right) > counted.sum() - 0.2 * unit:
+        raise UnmeasurableError("hair or clothes hide a shoulder")
+    return math.degrees(math.atan2(right - left, 2 * distances.mean()))

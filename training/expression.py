@@ -1,0 +1,76 @@
+"""Fit the weights that add the face's shape to the appearance network's word on its expression."""
+
+from typing import NamedTuple
+
+import numpy as np
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+
+from qualitylib import Assessor
+from qualitylib.core.arrays import Array
+from qualitylib.face.neutrality import expression_features
+from qualitylib.models import FOLDER
+from training.datasets import Row, parallel, rows
+
+COMPONENTS = 120
+WHITENING = 0.75
+INVERSE_PENALTY = 0.2
+# Posed expressions are the sure ones.
+SET_WEIGHTS = {
+    "london": 1,
+    "cfd": 1,
+    "congress": 0.3,
+    "fairface_attributes": 0.08,
+    "expressions": 0.08,
+}
+_MOST_YAW = 30
+
+
+class Example(NamedTuple):
+    features: Array
+    is_neutral: bool
+    weight: float
+
+
+def label_of(row: Row) -> str:
+    """The expression in the set's own words; empty if in doubt."""
+    return row.get("expression") or row.get("emotion") or row.get("smile", "")
+
+
+def example_of(row: Row) -> Example | None:
+    faces = Assessor(subject="central").faces(row["file"])
+    if not faces or not faces[0].has_mesh or abs(faces[0].level_yaw) > _MOST_YAW:
+        return None
+    is_neutral = label_of(row) in ("neutral", "none")
+    return Example(expression_features(faces[0]), is_neutral, SET_WEIGHTS[row["set"]])
+
+
+def labelled_rows() -> list[Row]:
+    chosen = [row for name in SET_WEIGHTS for row in rows(name, "fit") if label_of(row)]
+    # The network has learnt smiles, and news photos' "neutral" is loose.
+    chosen = [row for row in chosen if row.get("emotion") != "happiness"]
+    loose = [row for row in chosen if row.get("emotion") == "neutral"][200:]
+    return [row for row in chosen if row not in loose and row.get("view", "front") == "front"]
+
+
+def fit(examples: list[Example]) -> Array:
+    """A weight for each of the features, and then a constant."""
+    features, is_neutral, weights = map(np.array, zip(*examples, strict=True))
+    shapes = features[:, :-1]
+    pca = PCA(COMPONENTS, random_state=0).fit(shapes)
+    deviations = np.sqrt(pca.explained_variance_)
+    projection = pca.components_.T / (deviations**WHITENING * deviations.mean() ** (1 - WHITENING))
+    terms = np.column_stack([(shapes - pca.mean_) @ projection, features[:, -1]])
+    model = LogisticRegression(C=INVERSE_PENALTY, max_iter=1000).fit(terms, is_neutral, weights)
+    shape_weights = projection @ model.coef_[0, :-1]
+    constant = model.intercept_[0] - pca.mean_ @ shape_weights
+    return np.append(shape_weights, [model.coef_[0, -1], constant])
+
+
+def main() -> None:
+    examples = [each for each in parallel(example_of, labelled_rows()) if each]
+    np.save(FOLDER / "expression.npy", fit(examples).astype(np.float32))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The inspection network: `python -m training.inspection`."""
