@@ -23,6 +23,8 @@ SECTIONS = (
     "twins",
     "verdicts",
     "studios",
+    "cropping",
+    "service",
 )
 PAGE = ROOT / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks

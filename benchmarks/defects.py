@@ -111,14 +111,14 @@ class Sitter:
         busiest = max(scenes, key=_edge_density)
         height, width = self.clean.shape[:2]
         scene = cv2.resize(busiest, (width, height), interpolation=cv2.INTER_CUBIC)
-        return np.where(_backdrop(self.clean)[..., None], scene, self.clean)
+        return np.where(backdrop(self.clean)[..., None], scene, self.clean)
 
     def with_hand_at_chin(self) -> Array:
         return self._pasted("hand", place=(0.5, 0.88), share=0.5)
 
     def before_thing(self) -> Array:
         pasted = self._pasted("object", place=(self._random.choice([0.08, 0.92]), 0.2), share=0.35)
-        return np.where(_backdrop(self.clean)[..., None], pasted, self.clean)
+        return np.where(backdrop(self.clean)[..., None], pasted, self.clean)
 
     def _pasted(self, kind: str, place: tuple[float, float], share: float) -> Array:
         """With a cut-out of this share of the width, centred at these shares of the sides."""
@@ -134,13 +134,13 @@ class Sitter:
         return degrade(original, "shoulders", self._random.choice([-25, 25])).rgb
 
     def before_wall(self, colour: tuple[int, int, int]) -> Array:
-        backdrop = _backdrop(self.clean)[..., None]
-        return np.where(backdrop, np.array(colour, np.uint8), self.clean)
+        is_wall = backdrop(self.clean)[..., None]
+        return np.where(is_wall, np.array(colour, np.uint8), self.clean)
 
     def backlit(self, stops: float) -> Array:
         """Darker by this much, before a backdrop that is as bright as it was."""
-        backdrop = _backdrop(self.clean)[..., None]
-        return np.where(backdrop, self.clean, pixels.relight(self.clean, -stops))
+        is_wall = backdrop(self.clean)[..., None]
+        return np.where(is_wall, self.clean, pixels.relight(self.clean, -stops))
 
     def with_crown_cut_off(self) -> Array:
         """With the eyes as high as they may be, and the head as large."""
@@ -167,7 +167,7 @@ def _edge_density(rgb: Array) -> float:
     return float(cv2.Canny(rgb, 80, 160).mean())
 
 
-def _backdrop(rgb: Array) -> Array:
+def backdrop(rgb: Array) -> Array:
     """Marks the studio's backdrop: the light grey that reaches the top edge."""
     smooth = cv2.GaussianBlur(rgb, (0, 0), 1.5)
     is_grey = np.ptp(smooth, axis=2) < 12

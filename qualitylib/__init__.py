@@ -13,21 +13,30 @@ if TYPE_CHECKING:
     from qualitylib.assessment.assessor import assess as assess
     from qualitylib.assessment.assessor import scalar_quality as scalar_quality
     from qualitylib.assessment.assessor import vector_quality as vector_quality
+    from qualitylib.assessment.capture import CaptureSession as CaptureSession
+    from qualitylib.assessment.capture import Guidance as Guidance
     from qualitylib.assessment.checking import Check as Check
     from qualitylib.assessment.checking import check as check
     from qualitylib.assessment.comparison import Comparison as Comparison
     from qualitylib.assessment.comparison import compare as compare
+    from qualitylib.assessment.cropping import Crop as Crop
+    from qualitylib.assessment.cropping import crop as crop
     from qualitylib.assessment.prediction import predict_score as predict_score
     from qualitylib.assessment.results import Assessment as Assessment
     from qualitylib.assessment.results import Limiting as Limiting
     from qualitylib.batch.running import BatchOptions as BatchOptions
     from qualitylib.compliance.findings import Finding as Finding
+    from qualitylib.compliance.framing import Window as Window
+    from qualitylib.compliance.instructions import Instruction as Instruction
     from qualitylib.compliance.profile import Limit as Limit
+    from qualitylib.compliance.profile import PhotoFormat as PhotoFormat
     from qualitylib.compliance.profile import Profile as Profile
-    from qualitylib.compliance.profile import load_profile as load_profile
+    from qualitylib.compliance.profile_files import load_profile as load_profile
+    from qualitylib.compliance.profile_files import profiles as profiles
     from qualitylib.core.enums import Decision as Decision
     from qualitylib.core.enums import Direction as Direction
     from qualitylib.core.enums import Reason as Reason
+    from qualitylib.core.enums import Remedy as Remedy
     from qualitylib.core.enums import Status as Status
     from qualitylib.core.enums import Verdict as Verdict
     from qualitylib.core.errors import ImageError as ImageError
@@ -114,14 +123,19 @@ __version__ = "0.2.0.dev0"
 # Loaded on first use, so that the command's help and table work do not wait for OpenCV.
 _EXPORTS = {
     "assessment.assessor": ("Assessor", "assess", "scalar_quality", "vector_quality"),
+    "assessment.capture": ("CaptureSession", "Guidance"),
     "assessment.checking": ("Check", "check"),
     "assessment.comparison": ("Comparison", "compare"),
+    "assessment.cropping": ("Crop", "crop"),
     "assessment.prediction": ("predict_score",),
     "assessment.results": ("Assessment", "Limiting"),
     "batch.running": ("BatchOptions",),
     "compliance.findings": ("Finding",),
-    "compliance.profile": ("Limit", "Profile", "load_profile"),
-    "core.enums": ("Decision", "Direction", "Reason", "Status", "Verdict"),
+    "compliance.framing": ("Window",),
+    "compliance.instructions": ("Instruction",),
+    "compliance.profile": ("Limit", "PhotoFormat", "Profile"),
+    "compliance.profile_files": ("load_profile", "profiles"),
+    "core.enums": ("Decision", "Direction", "Reason", "Status", "Verdict", "Remedy"),
     "core.errors": ("ImageError", "InputError", "NoFaceError", "UnmeasurableError"),
     "core.geometry": ("Box",),
     "elements.declaration": ("HIGHER", "LOWER", "Advice", "Element", "Measurement", "element"),

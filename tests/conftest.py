@@ -1,5 +1,6 @@
 import importlib.util
 import os
+import shutil
 import sys
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,11 +11,14 @@ from onnx import TensorProto, helper
 from support import ROOT, portrait
 
 from facequal.main import main
+from qualitylib.images.decode import load_image
 
 SHARED = Path(os.environ.get("FACEQUAL_SHARED", ROOT.parent / "shared"))
 
 # The recipes need the `training` extra.
 collect_ignore = [] if importlib.util.find_spec("torch") else ["training"]
+if not any(map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))):
+    collect_ignore.append("service/test_page.py")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
@@ -46,6 +50,17 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("the face sets are not beside this checkout (see docs/training.md)")
     return SHARED
+
+
+@pytest.fixture(scope="session")
+def loose(shared):
+    """The file of a good studio portrait that is not cropped."""
+    return shared / "data/london/neutral_front/004_03.jpg"
+
+
+@pytest.fixture(scope="session")
+def loose_rgb(loose):
+    return load_image(loose).rgb
 
 
 @pytest.fixture(scope="session")

@@ -8,6 +8,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
+import cv2
 import numpy as np
 from PIL import ExifTags, Image
 
@@ -55,3 +57,39 @@ def with_exif(rgb, **tags):
     exif.get_ifd(ExifTags.IFD.Exif).update({ExifTags.Base[name]: tags[name] for name in tags})
     Image.fromarray(rgb).save(buffer, "JPEG", exif=exif, quality=95)
     return buffer.getvalue()
+
+
+def write_video(file, frames, codec="mpeg4", **context):
+    """25 frames a second, with a key frame every ten."""
+    with av.open(str(file), "w") as container:
+        stream = container.add_stream(codec, rate=25)
+        stream.height, stream.width = frames[0].shape[:2]
+        stream.bit_rate = 20_000_000
+        stream.gop_size = 10
+        for name, value in context.items():
+            setattr(stream.codec_context, name, value)
+        for rgb in frames:
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(rgb, "rgb24")))
+        container.mux(stream.encode())
+    return file
+
+
+def with_eyes_shut(rgb):
+    """The upper lids drawn down over both eyes."""
+    marks = qualitylib.Assessor().main_face(rgb).landmarks
+    shut = rgb.copy()
+    for lids in marks.lids:
+        left, top, width, height = cv2.boundingRect(lids.astype(np.float32))
+        columns = slice(left - 3, left + width + 3)
+        lid = rgb[top + height + height // 2 : top + 2 * height, columns]
+        shut[top - 3 : top + height, columns] = cv2.resize(lid, (width + 6, height + 3))
+        line = np.rint(lids[:9]).astype(np.int32)
+        cv2.polylines(shut, [line], False, (40, 25, 20), max(height // 6, 1), cv2.LINE_AA)
+    return shut
+
+
+def of_pixels(result):
+    """The measurements, without those of the file that the pixels came in."""
+    return [
+        each for each in result.measurements if each.name not in ("CompressionRatio", "FileSize")
+    ]

@@ -1,6 +1,7 @@
 """facequal check"""
 
 import sys
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -10,8 +11,9 @@ from facequal import options
 from facequal.batch_options import BatchArguments, with_standard_input
 from facequal.reporting import Destinations, save
 from facequal.terminal import note, safe
-from qualitylib.core.enums import Verdict
+from qualitylib.core.enums import Remedy, Verdict
 from qualitylib.core.errors import InputError
+from qualitylib.core.rows import CROP, NO_CROP
 from qualitylib.core.text import printable
 
 if TYPE_CHECKING:
@@ -27,7 +29,7 @@ def check(
         list[str] | None, Argument(metavar="INPUT...", help=options.IMAGES)
     ] = None,
     profile: Annotated[
-        str, Option(metavar="NAME|FILE", help="icao, enrolment, probe, or your own TOML file.")
+        str, Option(metavar="NAME|FILE", help="One of `facequal profiles`, or your own TOML file.")
     ] = "icao",
     vectors: Annotated[
         str | None, Option(metavar="TABLE", help="Judge stored vectors, and read no image.")
@@ -38,10 +40,24 @@ def check(
     ] = "text",
     page: options.Page = None,
     best: Annotated[
-        bool, Option("--best", help="Keep each person's best capture, by subject or folder.")
+        bool, Option("--best", help="Keep each person's best capture, by subject, folder or video.")
     ] = False,
     one_person: Annotated[
         bool, Option("--one-person", help="With --best: every image shows the same person.")
+    ] = False,
+    crop: Annotated[
+        str | None,
+        Option(metavar="DIR", help="Cut each photo to the profile, write it here, and judge that."),
+    ] = None,
+    sheet: Annotated[
+        Literal["4x6", "a4", "letter"] | None,
+        Option(help="With --crop: also write copies to print at true size."),
+    ] = None,
+    language: Annotated[
+        str, Option(metavar="CODE|FILE", help="Of the instructions: en, es, fr, de or a .po file.")
+    ] = "en",
+    mirrored: Annotated[
+        bool, Option("--mirrored", help="The photos are mirror images, as from a selfie preview.")
     ] = False,
     subject: options.Subject = "largest",
     show_profile: Annotated[
@@ -53,7 +69,7 @@ def check(
     Exits with 1 if a file could not be read, else with 3 if something was not accepted.
     """
     from qualitylib.assessment.assessor import Assessor
-    from qualitylib.compliance.profile import load_profile
+    from qualitylib.compliance.profile_files import load_profile
     from qualitylib.reports.verdicts import summary_lines, verdict_page
     from qualitylib.workflows.check import check_batch
 
@@ -73,6 +89,10 @@ def check(
         assessor=Assessor(subject=subject),
         best=best,
         one_person=one_person,
+        crop=crop,
+        sheet=sheet,
+        language=language,
+        mirrored=mirrored,
         thumbnails=page is not None,
         batch=batch.options,
         on_result=_show_verdict if as_text else None,
@@ -92,5 +112,22 @@ def check(
 
 def _show_verdict(result: "Check[Vector]") -> None:
     print(safe(printable(f"{result.assessment.path}: {result.verdict}")))
-    for sentence in result.advice:
-        print(safe(printable(f"  {sentence}")))
+    for line in [*result.advice, *_next_steps(result)]:
+        print(safe(printable(f"  {line}")))
+
+
+def _next_steps(result: "Check[Vector]") -> Iterator[str]:
+    row = result.assessment.to_row()
+    mendable = [finding.reason for finding in result.findings if finding.remedy is Remedy.CROP]
+    if row.get(CROP):
+        yield f"Wrote {row[CROP]}."
+    elif row.get(NO_CROP) and result.findings:
+        yield f"No crop can help: {row[NO_CROP]}."
+    elif result.remedy is Remedy.CROP:
+        yield "A crop would mend all of this: add --crop DIR."
+    elif mendable:
+        yield f"A crop would mend {' and '.join(dict.fromkeys(mendable))}; the rest needs a retake."
+    elif result.remedy is Remedy.RETAKE:
+        yield "This needs a retake."
+    if result.instructions and result.findings:
+        yield f"For the applicant: {' '.join(result.instructions)}"

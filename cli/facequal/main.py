@@ -8,7 +8,19 @@ from typing import Annotated
 import typer
 
 import qualitylib
-from facequal import check, compare, degrade, elements, evaluate, match, predict, score, train
+from facequal import (
+    check,
+    compare,
+    degrade,
+    elements,
+    evaluate,
+    match,
+    predict,
+    profiles,
+    score,
+    serve,
+    train,
+)
 from facequal.groups import with_groups
 from facequal.terminal import note
 from qualitylib.core.errors import ImageError, InputError, Setting
@@ -24,12 +36,14 @@ app = typer.Typer(
 for command in (
     score.score,
     check.check,
+    profiles.profiles,
     elements.elements,
     compare.compare,
     match.match,
     train.train,
     predict.predict,
     degrade.degrade,
+    serve.serve,
 ):
     app.command()(with_groups(command))
 app.add_typer(evaluate.app, name="evaluate")

@@ -47,7 +47,7 @@ def score(
         Path | None, Option(help="Your own unified score, from `facequal train --scalar`.")
     ] = None,
 ) -> None:
-    """Measure the quality of face images.
+    """Measure the quality of face images, or of every frame of videos.
 
     Exits with 1 if a file could not be read, and with 2 on wrong usage.
     """
@@ -88,14 +88,18 @@ def score(
 def _is_one_image(inputs: "list[str | Input]") -> bool:
     """A folder or a list gives rows, however few images it holds."""
     from qualitylib.core.locations import is_url
+    from qualitylib.images.video import VIDEO_SUFFIXES
     from qualitylib.io.inputs import IMAGE_SUFFIXES, suffix_of
     from qualitylib.io.manifests import MANIFEST_SUFFIXES
+    from qualitylib.io.videos import is_video
 
     if len(inputs) != 1:
         return False
     (given,) = inputs
     if not isinstance(given, str):
-        return isinstance(given.source, bytes)
+        return isinstance(given.source, bytes) and not is_video(given)
+    if suffix_of(given) in VIDEO_SUFFIXES:
+        return False
     if is_url(given):
         return suffix_of(given) in IMAGE_SUFFIXES
     return not os.path.isdir(given) and suffix_of(given) not in MANIFEST_SUFFIXES

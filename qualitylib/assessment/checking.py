@@ -2,16 +2,27 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.notebook import html_table
-from qualitylib.assessment.results import Assessment, Row
+from qualitylib.assessment.results import Assessment
 from qualitylib.compliance.findings import sentences
-from qualitylib.compliance.profile import Profile, load_profile
+from qualitylib.compliance.instructions import (
+    ENGLISH,
+    MOST_INSTRUCTIONS,
+    Instruction,
+    Wording,
+    ranked_codes,
+)
+from qualitylib.compliance.profile import Profile
+from qualitylib.compliance.profile_files import load_profile
 from qualitylib.compliance.verdict import Judgement, judge
 from qualitylib.core.enums import Status
+from qualitylib.core.geometry import Box
+from qualitylib.core.rows import Row
 from qualitylib.core.text import printable
 from qualitylib.face.finding import MainFace
 from qualitylib.images.sources import ImageSource
@@ -32,6 +43,8 @@ class Vector(Protocol):
     def reason(self) -> str: ...
     @property
     def natives(self) -> Mapping[str, object]: ...
+    @property
+    def boxes(self) -> Sequence[Box]: ...
     def to_dict(self) -> dict[str, Any]: ...
     def to_row(self) -> Row: ...
 
@@ -48,10 +61,19 @@ class Check(Judgement, Generic[AnyVector]):
         findings: What is wrong, worst first. `reasons` gives their kinds.
         assessment: The vector that was judged.
         profile: The name of the profile.
+        wording: How its `instructions` are put.
     """
 
     assessment: AnyVector
     profile: str
+    wording: Wording = field(default=ENGLISH, repr=False)
+
+    @cached_property
+    def instructions(self) -> tuple[Instruction, ...]:
+        """At most three plain sentences for the person in the photo, the most useful first."""
+        is_unreadable = self.assessment.status is Status.ERROR
+        codes = ["unreadable"] if is_unreadable else ranked_codes(self.findings)
+        return tuple(map(self.wording.instruction, codes[:MOST_INSTRUCTIONS]))
 
     @property
     def advice(self) -> list[str]:
@@ -66,6 +88,8 @@ class Check(Judgement, Generic[AnyVector]):
             "verdict": str(self.verdict),
             "reasons": [str(reason) for reason in self.reasons],
             "findings": [finding.to_dict() for finding in self.findings],
+            "remedy": self.remedy and str(self.remedy),
+            "instructions": [instruction.to_dict() for instruction in self.instructions],
             "profile": printable(self.profile),
             "assessment": self.assessment.to_dict(),
         }
@@ -77,6 +101,9 @@ class Check(Judgement, Generic[AnyVector]):
             "reasons": ";".join(self.reasons),
             "advice": " | ".join(sentences(self.findings)),
             "profile": printable(self.profile),
+            "remedy": str(self.remedy or ""),
+            "instructions": " ".join(self.instructions),
+            "instruction_codes": ";".join(each.code for each in self.instructions),
         }
         return self.assessment.to_row() | verdict
 
@@ -92,10 +119,14 @@ def as_profile(profile: ProfileSource, assessor: Assessor | None = None) -> Prof
     return load_profile(profile, assessor.extra_elements if assessor else ())
 
 
-def check_vector(vector: AnyVector, profile: Profile) -> Check[AnyVector]:  # type: ignore[misc]
+def check_vector(
+    vector: AnyVector,  # type: ignore[misc]
+    profile: Profile,
+    wording: Wording = ENGLISH,
+) -> Check[AnyVector]:
     """Judge a vector that is already measured."""
-    judgement = judge(vector.natives, profile, vector.status)
-    return Check(judgement.verdict, judgement.findings, vector, profile.name)
+    judgement = judge(vector.natives, profile, vector.status, vector.boxes)
+    return Check(judgement.verdict, judgement.findings, vector, profile.name, wording)
 
 
 def check(
@@ -107,6 +138,8 @@ def check(
     bgr: bool = False,
     box: Sequence[float] | None = None,
     aligned: bool = False,
+    language: str = "en",
+    mirrored: bool = False,
 ) -> Check[Assessment]:
     """Accept, review or reject one photo, and say what to change.
 
@@ -116,12 +149,14 @@ def check(
 
     Args:
         image: Whatever `assess` takes, or its result.
-        profile: `icao`, `enrolment`, `probe`, the path of a TOML file, or a `Profile`.
+        profile: The name of one of `profiles`, the path of a TOML file, or a `Profile`.
         subject: Which face is the main one, if no `assessor` is given.
         assessor: For your own elements, model or detector.
         bgr: As for `assess`.
         box: As for `assess`.
         aligned: As for `assess`. What cannot then be measured is for review.
+        language: Of the instructions: `en`, `es`, `fr`, `de`, or the path of a `.po` file.
+        mirrored: The image is a mirror image, so that instructions exchange left and right.
 
     Raises:
         ImageError: The image cannot be read.
@@ -129,6 +164,7 @@ def check(
     """
     assessor = assessor or Assessor(subject=subject)
     limits = as_profile(profile, assessor)
+    wording = Wording(language, mirrored)
     if not isinstance(image, Assessment):
         image = assessor.assess(image, bgr=bgr, box=box, aligned=aligned)
-    return check_vector(image, limits)
+    return check_vector(image, limits, wording)

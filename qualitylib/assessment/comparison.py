@@ -6,7 +6,8 @@ from typing import Any
 
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.notebook import html_table
-from qualitylib.assessment.results import Assessment, Row
+from qualitylib.assessment.results import Assessment
+from qualitylib.core.rows import Row
 from qualitylib.core.text import printable
 from qualitylib.elements.unified import UNIFIED
 from qualitylib.face.analysis import Face

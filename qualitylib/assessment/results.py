@@ -4,18 +4,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple
 
 from qualitylib.assessment.notebook import html_table
 from qualitylib.core.enums import Status
 from qualitylib.core.geometry import Box, Point
+from qualitylib.core.rows import FRAME_TIME, Cell, Row
 from qualitylib.core.text import printable
 from qualitylib.elements import VERSION
 from qualitylib.elements.declaration import Measurement, format_native
 from qualitylib.face.analysis import Face
-
-Cell: TypeAlias = str | int | float | None
-Row: TypeAlias = dict[str, Cell]
 
 
 class ElementInfo(NamedTuple):
@@ -54,6 +52,7 @@ class Assessment(Mapping[str, Measurement]):
         landmarks: The main points by name if they were asked for; None where one was not found.
         path: The image's name, if it has one.
         subject: Whose photo it is, if a manifest or a folder says so.
+        details: Further cells of its row: a frame's time, or a manifest's other columns.
         milliseconds: How long it took in a batch.
         face: Landmarks, pose and masks. It keeps the pixels in memory, so a batch leaves it out.
         elements: Unit and family of each measurement.
@@ -72,6 +71,13 @@ class Assessment(Mapping[str, Measurement]):
     milliseconds: int = field(default=0, repr=False, compare=False)
     face: Face | None = field(default=None, repr=False, compare=False)
     elements: tuple[ElementInfo, ...] = field(default=(), repr=False, compare=False)
+    details: Mapping[str, Cell] = field(default_factory=dict, compare=False)
+
+    @property
+    def frame_time(self) -> float | None:
+        """Seconds from the start of its video, if the image is a frame of one."""
+        time = self.details.get(FRAME_TIME)
+        return time if isinstance(time, float) else None
 
     @cached_property
     def _by_name(self) -> dict[str, Measurement]:
@@ -113,6 +119,7 @@ class Assessment(Mapping[str, Measurement]):
             "boxes": [_box_dict(box) for box in self.boxes],
             "limiting": [{"element": name, "points": points} for name, points in self.limiting],
             "landmarks": {name: list(point) if point else None for name, point in self.landmarks},
+            "details": dict(self.details),
         }
 
     def to_row(self) -> Row:
@@ -136,7 +143,7 @@ class Assessment(Mapping[str, Measurement]):
         row["subject"] = printable(self.subject)
         for name, point in self.landmarks:
             row[f"{name}_x"], row[f"{name}_y"] = point or (None, None)
-        return row
+        return row | dict(self.details)
 
     def _repr_html_(self) -> str:
         caption = ": ".join(text for text in (self.path, self.status, self.reason) if text)

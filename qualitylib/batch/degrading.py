@@ -53,7 +53,7 @@ class Degrading:
 
     def run(self, item: Input) -> Record:
         """Write an image's copies."""
-        original = Original(load_image(item.source), self.cutouts, self.worn)
+        original = Original(load_image(item.image), self.cutouts, self.worn)
         needing_face = [kind for kind in self.levels if KINDS[kind].needs_face]
         try:
             if needing_face:

@@ -38,7 +38,7 @@ class Enrolling:
 
     def run(self, item: Input) -> Record:
         """An image's template, or that it has no face."""
-        rgb = load_image(item.source).rgb
+        rgb = load_image(item.image).rgb
         faces = self.assessor.faces(rgb)
         try:
             if not faces:

@@ -1,14 +1,17 @@
 """What a job is, and how a worker takes a chunk of inputs through it."""
 
 import contextlib
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterable, Sequence, Set
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, TypeAlias, TypeVar
 
 from qualitylib.assessment.assessor import Steps
+from qualitylib.core.arrays import Array
 from qualitylib.core.errors import ImageError, InputError, NoFaceError
 from qualitylib.core.locations import is_url, location
+from qualitylib.core.rows import FRAME_TIME
 from qualitylib.images.sources import file_of, held_images
+from qualitylib.images.video import Clip, frame_name, frames_of
 from qualitylib.io.inputs import Input
 
 Result = TypeVar("Result", covariant=True)
@@ -49,10 +52,11 @@ class Finished:
 
 def stamp_of(item: Input) -> str:
     """Text that changes when the input's file does; empty if the file cannot be reached."""
-    if not isinstance(item.source, str):
+    source = item.source.video if isinstance(item.source, Clip) else item.source
+    if not isinstance(source, str):
         return "in memory"
     with contextlib.suppress(Exception):  # each kind of store has errors of its own
-        place: Any = location(file_of(item.source))
+        place: Any = location(file_of(source))
         if not is_url(place):
             status = place.stat()
             return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
@@ -63,22 +67,49 @@ def stamp_of(item: Input) -> str:
     return ""
 
 
-def images_in(item: Input) -> list[Input]:
+def images_in(item: Input) -> Iterable[Input]:
     """An input as the images that it holds. A container's later ones are named PATH#2 and so on.
+
+    A clip's frames are decoded one by one, and named PATH#t=SECONDS.
 
     Raises:
         ImageError: It cannot be read, or is a container without a face.
     """
     if item.fault:
         raise ImageError(item.fault)
+    if isinstance(item.source, Clip):
+        return (_frame(item, time, rgb) for time, rgb in frames_of(item.source))
     if not isinstance(item.source, str | bytes):
         return [item]
     first, *others = held_images(item.source)
     later = [
-        Input(f"{item.path}#{number}", image, item.subject)
+        replace(item, path=f"{item.path}#{number}", source=image)
         for number, image in enumerate(others, 2)
     ]
     return [replace(item, source=first), *later]
+
+
+def _frame(clip: Input, time: float, rgb: Array) -> Input:
+    details = {**clip.details, FRAME_TIME: time}
+    return replace(clip, path=frame_name(clip.path, time), source=rgb, details=details)
+
+
+def inputs_named(items: Iterable[Input], paths: Set[str]) -> dict[str, Input]:
+    """For each of these results' paths its input: a file, a container's face, or one frame."""
+    files = paths | {path.rpartition("#")[0] for path in paths}
+    found = {}
+    for item in items:
+        if item.path not in files:
+            continue
+        found[item.path] = item
+        if isinstance(item.source, Clip):
+            for time in item.source.times:
+                frame = replace(item.source, times=(time,))
+                found[frame_name(item.path, time)] = replace(item, source=frame)
+        else:
+            with contextlib.suppress(ImageError):  # it will say so again when it is read
+                found |= {image.path: image for image in images_in(item)}
+    return {path: item for path, item in found.items() if path in paths}
 
 
 def run_chunk(job: Job[Any], items: Sequence[Input]) -> list[Finished]:
@@ -97,22 +128,28 @@ def run_chunk(job: Job[Any], items: Sequence[Input]) -> list[Finished]:
 
 def _run_input(job: Job[Any], item: Input) -> Steps[Finished]:
     stamp = stamp_of(item)
-    try:
-        images = images_in(item)
-    except InputError as error:
-        return Finished([job.failed(item, error)], stamp if _is_final(error) else "")
     records = []
-    for image in images:
-        try:
-            outcome = job.run(image)
-            records.append((yield from outcome) if isinstance(outcome, Generator) else outcome)
-        except OSError:
-            raise  # a full disk, say: no fault of this input's
-        except Exception as error:
-            known = error if isinstance(error, InputError) else _internal(error)
-            records.append(job.failed(image, known))
-            stamp = stamp if _is_final(known) else ""
+    try:
+        for image in images_in(item):
+            record, is_final = yield from _run_image(job, image)
+            records.append(record)
+            stamp = stamp if is_final else ""
+    except InputError as error:
+        records.append(job.failed(item, error))
+        stamp = stamp if _is_final(error) else ""
     return Finished(records, stamp)
+
+
+def _run_image(job: Job[Any], image: Input) -> Steps[tuple[Record, bool]]:
+    """The record, and whether trying again would change nothing."""
+    try:
+        outcome = job.run(image)
+        return (yield from outcome) if isinstance(outcome, Generator) else outcome, True
+    except OSError:
+        raise  # a full disk, say: no fault of this input's
+    except Exception as error:
+        known = error if isinstance(error, InputError) else _internal(error)
+        return job.failed(image, known), _is_final(known)
 
 
 def _internal(error: Exception) -> InputError:

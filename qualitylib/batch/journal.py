@@ -14,6 +14,7 @@ import numpy as np
 from qualitylib.batch.jobs import Finished
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.locations import is_url
+from qualitylib.images.video import Clip
 from qualitylib.io.inputs import Input
 
 FORMAT = 2
@@ -30,8 +31,10 @@ def fingerprint(inputs: Iterable[Input]) -> str:
     """A digest of the inputs' names and subjects, and of the content of those in memory."""
     digest = hashlib.sha256()
     for item in inputs:
-        digest.update(os.fsencode(f"{item.path}\0{item.subject}\0"))
-        if isinstance(item.source, str | bytes):
+        digest.update(os.fsencode(f"{item.path}\0{item.subject}\0{item.details or ''}"))
+        if isinstance(item.source, Clip):
+            digest.update(os.fsencode(item.source.video) + repr(item.source.times).encode())
+        elif isinstance(item.source, str | bytes):
             digest.update(os.fsencode(item.source))
         else:
             digest.update(np.asarray(item.source).tobytes())

@@ -4,12 +4,15 @@ import os
 import signal
 import threading
 import time
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeVar
 
-from qualitylib.batch.jobs import Finished, Job, run_chunk
+from qualitylib.batch.jobs import Job, run_chunk
 from qualitylib.batch.pool import CRASHED, TIMED_OUT, Pending, WorkerLostError
 from qualitylib.io.inputs import Input
 from qualitylib.models.notice import hide_startup_notice
+
+Result = TypeVar("Result")
 
 # A batch uses the cores through its processes.
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OPENCV_FOR_THREADS_NUM": "1"}
@@ -36,21 +39,26 @@ class LocalWorkers:
 
     def submit(self, job: Job[Any], items: list[Input]) -> Pending:
         """Start a chunk, and give the function that waits for it."""
+        return self.call(run_chunk, job, items)
+
+    def call(self, function: Callable[..., Result], *arguments: object) -> Callable[[], Result]:
+        """Start any function. The one that is returned waits for it, or raises WorkerLostError."""
         import loky
 
         try:
-            future = self._started().submit(run_chunk, job, items)
+            future = self._started().submit(function, *arguments)
         except loky.BrokenProcessPool:  # an earlier chunk's crash, which its own wait reports
             self.close()
-            future = self._started().submit(run_chunk, job, items)
+            future = self._started().submit(function, *arguments)
         executor = self._executor
 
-        def wait() -> list[Finished]:
+        def wait() -> Result:
             from loky.process_executor import ShutdownExecutorError
 
             try:
                 # Chunks are awaited in order, so this one is running by now.
-                return list(future.result(self._timeout))
+                result: Result = future.result(self._timeout)
+                return result
             except (TimeoutError, loky.BrokenProcessPool, ShutdownExecutorError) as error:
                 if executor is self._executor:
                     self.close()

@@ -53,7 +53,7 @@ class Scoring:
     def run(self, item: Input) -> Steps[Record]:
         """Assess an image, pausing between the elements of a small one."""
         start = time.perf_counter()
-        faces = self.assessor.faces(item.source, aligned=self.aligned)
+        faces = self.assessor.faces(item.image, aligned=self.aligned)
         if not faces:
             return self.failed(item, NoFaceError())
         faces = faces if self.all_faces else faces[:1]
@@ -73,12 +73,12 @@ class Scoring:
         milliseconds = round(1000 * (time.perf_counter() - start))
         if self.overlays:
             save_png(draw_overlay(faces), self.overlays / f"{derived_name(item.path)}.png")
-        return [_record(item, result, milliseconds) for result in results]
+        return [record_of(item, result, milliseconds) for result in results]
 
     def failed(self, item: Input, error: InputError) -> Record:
         """One assessment with nothing measured."""
         status = Status.NO_FACE if isinstance(error, NoFaceError) else Status.ERROR
-        return [_record(item, self.assessor.failure(status, str(error)), 0)]
+        return [record_of(item, self.assessor.failure(status, str(error)), 0)]
 
     def result(self, record: Record) -> list[Assessment]:
         """The image's assessments, the main face's first."""
@@ -97,15 +97,18 @@ class Scoring:
             landmarks=tuple((name, point and tuple(point)) for name, point in record["landmarks"]),
             path=record["path"],
             subject=record["subject"],
+            details=record["details"],
             milliseconds=record["milliseconds"],
             elements=self.assessor.element_infos,
         )
 
 
-def _record(item: Input, result: Assessment, milliseconds: int) -> Record:
+def record_of(item: Input, result: Assessment, milliseconds: int) -> Record:
+    """One face's assessment, as it crosses between processes."""
     return {
         "path": item.path,
         "subject": item.subject,
+        "details": dict(item.details),
         "milliseconds": milliseconds,
         "status": str(result.status),
         "reason": result.reason,

@@ -4,14 +4,15 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+from qualitylib.compliance.framing import Obstacle
 from qualitylib.compliance.profile import Limit
-from qualitylib.core.enums import Reason, Verdict
+from qualitylib.core.enums import Reason, Remedy, Verdict
 from qualitylib.core.plain import json_ready
 from qualitylib.elements.framing import MOVE_BACK, MOVE_CLOSER
 from qualitylib.elements.picture import CROP_TO_SHAPE
 
 _SPOKEN_UNITS = ("degrees", "pixels", "stops", "levels")
-_SIDEWAYS_DEGREES = 60
+SIDEWAYS_DEGREES = 60
 _PROFILE_DEGREES = 45
 # These hold however the head is turned.
 _WITHOUT_LANDMARKS = (
@@ -20,7 +21,11 @@ _WITHOUT_LANDMARKS = (
     Reason.GLASSES,
     Reason.HEAD_COVERING,
 )
-_SPOILT_BY_GLARE = ("BlackLevel", "EyeWhiteLevel", "EyesOpen", "GazeYaw")
+# A reason or an element at fault, and the elements that cannot then be trusted.
+_SPOILS: dict[str, tuple[str, ...]] = {
+    Reason.GLARE: ("BlackLevel", "EyeWhiteLevel", "EyesOpen", "GazeYaw", "GazePitch"),
+    "HeadPoseRoll": ("ShoulderTilt",),
+}
 _FACE_THE_CAMERA = "face the camera, with your whole face in view"
 
 
@@ -35,6 +40,8 @@ class Finding:
         limit: The limit that is broken, if there is one.
         value: The native value, or None if it could not be measured.
         severity: How far outside the limit it lies, in tolerances.
+        remedy: Whether a crop would mend it or a retake is needed; None where that is not known.
+        obstacle: For a finding on framing, why no crop would mend it.
     """
 
     reason: Reason
@@ -43,6 +50,8 @@ class Finding:
     limit: Limit | None = None
     value: float | None = None
     severity: float = 0.0
+    remedy: Remedy | None = None
+    obstacle: Obstacle | None = None
 
     def __str__(self) -> str:
         return sentences([self])[0]
@@ -73,6 +82,7 @@ class Finding:
             "reason": self.reason,
             "verdict": self.verdict,
             "advice": self.advice,
+            "remedy": self.remedy,
             "element": self.element,
             "value": self.value,
             "min": limit.min if limit else None,
@@ -101,13 +111,14 @@ def worth_telling(findings: list[Finding], *, has_lost_landmarks: bool) -> list[
         if len(measured) == len(findings):
             return findings
         advice = f"the face's landmarks cannot be found, so {_FACE_THE_CAMERA}"
-        return [*measured, Finding(Reason.POSE, Verdict.REVIEW, advice)]
+        return [*measured, Finding(Reason.POSE, Verdict.REVIEW, advice, remedy=Remedy.RETAKE)]
 
     # A mask hides the mouth: that is one reason to retake the photo, not three.
     findings = [each for each in findings if each.value is not None or each.verdict is verdict]
-    if any(each.reason is Reason.GLARE for each in findings):
-        findings = [each for each in findings if each.element not in _SPOILT_BY_GLARE]
-    if sideways := _beyond(findings, "HeadPoseRoll", _SIDEWAYS_DEGREES):
+    for cause, spoilt in _SPOILS.items():
+        if any(cause in (each.reason, each.element) for each in findings):
+            findings = [each for each in findings if each.element not in spoilt]
+    if sideways := _beyond(findings, "HeadPoseRoll", SIDEWAYS_DEGREES):
         turned_with_it = (Reason.POSE, Reason.FRAMING, Reason.FORMAT)
         rest = [each for each in findings if each.reason not in turned_with_it]
         return [replace(sideways, advice=_rotation(sideways.value or 0)), *rest]

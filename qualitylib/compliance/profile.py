@@ -1,41 +1,19 @@
-"""A profile: limits on native values, read from a small TOML file."""
+"""A profile: limits on native values, and the file that a crop is written as."""
 
-import difflib
 import math
-import os
-import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
+from functools import cached_property
 from typing import Any
 
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import InputError
+from qualitylib.core.plain import json_ready
 from qualitylib.elements.declaration import Advice, Element
-from qualitylib.elements.registry import ELEMENTS, available_elements, find_element
+from qualitylib.elements.registry import ELEMENTS
+from qualitylib.images.encode import MM_AN_INCH
 
-FORMAT = 1
-FOLDER = Path(__file__).parent / "profiles"
-SHIPPED = ("icao", "enrolment", "probe")
-
-_PROFILE_KEYS: dict[str, type] = {"format": int, "description": str, "limits": dict}
-_LIMIT_KEYS: dict[str, type] = {
-    "min": float,
-    "max": float,
-    "tolerance": float,
-    "review_only": bool,
-    "if_measured": bool,
-    "reason": str,
-    "advice": str,
-    "source": str,
-}
-_TYPE_NAMES = {
-    int: "a whole number",
-    float: "a number",
-    str: "text in quotes",
-    bool: "true or false",
-    dict: "a table",
-}
+LAST_WORD = "The authority has the last word: check its current rules before you apply."
 
 
 @dataclass(frozen=True)
@@ -93,85 +71,64 @@ class Limit:
 
 
 @dataclass(frozen=True)
+class PhotoFormat:
+    """The JPEG file that an authority asks for.
+
+    Attributes:
+        width_mm: Of the print.
+        height_mm: Of the print.
+        dpi: Pixels an inch.
+        max_kilobytes: The largest file, in thousands of bytes.
+        source: Where these come from.
+    """
+
+    width_mm: float
+    height_mm: float
+    dpi: int
+    max_kilobytes: float = math.inf
+    source: str = ""
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The width and the height in pixels."""
+        pixels_a_mm = self.dpi / MM_AN_INCH
+        return round(self.width_mm * pixels_a_mm), round(self.height_mm * pixels_a_mm)
+
+
+@dataclass(frozen=True)
 class Profile:
-    """A named set of limits, and the `text` of the file that it was read from."""
+    """A named set of limits.
+
+    Attributes:
+        name: Ours, or the path of its file.
+        limits: With those of the profile that it extends.
+        text: Of the file that it was read from.
+        description: What it is for.
+        output: What a crop is written as. Without it, a crop keeps its own pixels.
+    """
 
     name: str
     limits: tuple[Limit, ...]
     text: str = field(default="", repr=False)
+    description: str = ""
+    output: PhotoFormat | None = None
 
+    @cached_property
+    def by_element(self) -> Mapping[str, Limit]:
+        """The limits, under their elements' names."""
+        return {limit.element: limit for limit in self.limits}
 
-def load_profile(
-    choice: str | os.PathLike[str] = "icao", extra_elements: Iterable[Element] = ()
-) -> Profile:
-    """Read a profile.
-
-    >>> str(load_profile("icao").limits[1])
-    '-5 to 5'
-
-    Args:
-        choice: `icao`, `enrolment`, `probe`, or the path of a TOML file.
-        extra_elements: Your own elements, which the file may then limit.
-
-    Raises:
-        InputError: The file cannot be read, or is not a valid profile.
-    """
-    path = FOLDER / f"{choice}.toml" if choice in SHIPPED else Path(choice)
-    known = available_elements(extra_elements)
-    try:
-        text = path.read_text("utf-8-sig")
-        limits = _read_limits(tomllib.loads(text), known)
-    except OSError as error:
-        raise InputError(
-            f"cannot read the profile {choice}: {error.strerror}; ours are {', '.join(SHIPPED)}"
-        ) from error
-    except UnicodeError as error:
-        raise InputError(f"the profile {choice} is not UTF-8 text") from error
-    except (InputError, tomllib.TOMLDecodeError) as error:
-        raise InputError(f"in the profile {choice}: {error}") from error
-    return Profile(str(choice), limits, text)
-
-
-def _read_limits(content: dict[str, Any], known: Mapping[str, Element]) -> tuple[Limit, ...]:
-    if content.get("format", FORMAT) != FORMAT:
-        raise InputError(f"it has format {content['format']!r}, and this release knows {FORMAT}")
-    _check_keys(content, _PROFILE_KEYS)
-    if not content.get("limits"):
-        raise InputError("it has no [limits.ELEMENT] tables")
-    limits = []
-    for name, table in content["limits"].items():
-        element = find_element(name, known)
-        try:
-            limits.append(_read_limit(element, table))
-        except InputError as error:
-            raise InputError(f"[limits.{name}] {error}") from error
-    return tuple(limits)
-
-
-def _read_limit(element: Element, table: Any) -> Limit:
-    if not isinstance(table, dict):
-        raise InputError("must be a table with min or max")
-    _check_keys(table, _LIMIT_KEYS)
-    own_element = None if element.name in ELEMENTS else element
-    limit = Limit(element.name, own_element=own_element, **table)
-    if math.isinf(limit.min) and math.isinf(limit.max):
-        raise InputError("needs min, max or both")
-    if not limit.min <= limit.max:
-        raise InputError("has min above max")
-    if not limit.tolerance >= 0:
-        raise InputError("needs a tolerance of 0 or more")
-    if math.isfinite(limit.min):
-        limit.advice_for(too_high=False)
-    if math.isfinite(limit.max):
-        limit.advice_for(too_high=True)
-    return limit
-
-
-def _check_keys(table: dict[str, Any], types: dict[str, type]) -> None:
-    for key, value in table.items():
-        if key not in types:
-            choices = difflib.get_close_matches(key, types) or types
-            raise InputError(f"{key!r} is not known: use {' or '.join(choices)}")
-        allowed = (int, float) if types[key] is float else (types[key],)
-        if type(value) not in allowed:
-            raise InputError(f"{key} must be {_TYPE_NAMES[types[key]]}, not {value!r}")
+    def to_dict(self) -> dict[str, Any]:
+        """The profile, ready for JSON. An open end of a limit is None."""
+        output = None
+        if self.output:
+            width, height = self.output.size
+            output = vars(self.output) | {"width": width, "height": height}
+        keys = ("element", "min", "max", "tolerance", "review_only", "if_measured", "source")
+        described = {
+            "name": self.name,
+            "description": self.description,
+            "output": output,
+            "limits": [{key: getattr(limit, key) for key in keys} for limit in self.limits],
+        }
+        return dict(json_ready(described))

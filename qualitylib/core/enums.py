@@ -50,6 +50,13 @@ class Reason(StrEnum):
     ALTERED = "altered"
 
 
+class Remedy(StrEnum):
+    """What it takes to mend a finding."""
+
+    CROP = "crop"
+    RETAKE = "retake"
+
+
 class Decision(StrEnum):
     """What a matcher, and perhaps the skin, says about two faces."""
 

@@ -21,6 +21,7 @@ LOWER = -math.inf
 _DECIMALS = {
     "count": 0,
     "mm": 0,
+    "kB": 0,
     "pixels": 1,
     "degrees": 1,
     "gradient": 1,

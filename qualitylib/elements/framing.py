@@ -2,7 +2,9 @@
 
 import math
 
-from qualitylib.core.arrays import sigmoid
+import numpy as np
+
+from qualitylib.core.arrays import Array, sigmoid
 from qualitylib.core.enums import Reason
 from qualitylib.elements.declaration import HIGHER, Advice, Family
 from qualitylib.elements.mappings import between, rising
@@ -18,8 +20,10 @@ _ROOM_ABOVE = "leave more room above the head"
 # Landmarks count from a pixel's centre, and the image's edge lies half a pixel before it.
 _HALF_PIXEL = 0.5
 _AT_THE_EDGE = 0.005  # of the height; the mask rounds off a head that is cut
-_EYES_TO_SHORT_HAIR = 1.0  # in eye-to-chin distances
+EYES_TO_SHORT_HAIR = 1.0  # in eye-to-chin distances
 _CROWN_TO_CHIN = 1.95  # in eye-to-chin distances: the eyes lie near the middle of the head
+_SHORTEST_HEAD = 1.75
+_TALLEST_HEAD = 2.1  # with short hair, on adults
 
 
 @family.element(
@@ -59,8 +63,35 @@ def head_size(face: Face) -> float:
     too_high=MOVE_BACK,
 )
 def head_height(face: Face) -> float:
-    """Crown to chin over the image's height. Hair hides the crown, so it is inferred."""
-    return _CROWN_TO_CHIN * head_size(face)
+    """Crown to chin over the image's height. Under tall hair or a hat, the crown is inferred."""
+    if _is_hair_cut(face):
+        return _CROWN_TO_CHIN * head_size(face)
+    return min(head_height_with_hair(face), _TALLEST_HEAD * head_size(face))
+
+
+@family.element(
+    "HeadHeightWithHair",
+    unit="share",
+    best=0.75,
+    too_low=MOVE_CLOSER,
+    too_high=MOVE_BACK,
+    since=2,
+)
+def head_height_with_hair(face: Face) -> float:
+    """From the chin to the top of the hair or hat, over the image's height."""
+    length = math.dist(face.landmarks.chin, _top_in_picture(face)) / face.pyramid.height
+    least = _CROWN_TO_CHIN if _is_hair_cut(face) else _SHORTEST_HEAD
+    return max(length, least * head_size(face))
+
+
+def _top_in_picture(face: Face) -> Array:
+    sides = np.array([face.pyramid.width, face.pyramid.height])
+    margin = _AT_THE_EDGE * face.pyramid.height
+    return np.clip(face.aligned.top_of_hair, margin, sides - 1 - margin)
+
+
+def _is_hair_cut(face: Face) -> bool:
+    return not np.array_equal(_top_in_picture(face), face.aligned.top_of_hair)
 
 
 @family.element(
@@ -122,7 +153,7 @@ def room_above_head(face: Face) -> float:
     to_hair = (float(face.aligned.top_of_hair[1]) + _HALF_PIXEL) / face.pyramid.height
     if to_hair > _AT_THE_EDGE:
         return to_hair
-    to_short_hair = eyes_to_top(face) - _EYES_TO_SHORT_HAIR * face.landmarks.eye_chin_distance
+    to_short_hair = eyes_to_top(face) - EYES_TO_SHORT_HAIR * face.landmarks.eye_chin_distance
     return to_short_hair / face.pyramid.height
 
 

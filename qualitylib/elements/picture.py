@@ -9,6 +9,8 @@ from qualitylib.face.analysis import Face
 family = Family("Format", whole_picture=True, since=2)
 
 CROP_TO_SHAPE = "crop the photo to the shape that is asked for"
+_HIGHER_QUALITY = "save the photo at a higher quality"
+_SMALLER_FILE = Advice(Reason.FORMAT, "save the photo as a smaller file")
 _MORE_PIXELS = Advice(Reason.FORMAT, "send the photo with more pixels")
 _FEWER_PIXELS = Advice(Reason.FORMAT, "send the photo with fewer pixels")
 
@@ -46,10 +48,26 @@ def image_height(face: Face) -> float:
     "CompressionRatio",
     unit="ratio",
     best=LOWER,
-    too_high=Advice(Reason.FORMAT, "save the photo at a higher quality"),
+    too_high=Advice(Reason.FORMAT, _HIGHER_QUALITY),
+    too_low=_SMALLER_FILE,
 )
 def compression_ratio(face: Face) -> float:
     """Three bytes a pixel, over the size of a JPEG or other lossy file without its metadata."""
+    return face.picture.rgb.size / _coded_bytes(face)
+
+
+@family.element(
+    "FileSize",
+    unit="kB",
+    too_low=Advice(Reason.FORMAT, _HIGHER_QUALITY),
+    too_high=_SMALLER_FILE,
+)
+def file_size(face: Face) -> float:
+    """Thousands of bytes in a JPEG or other lossy file, without its metadata."""
+    return _coded_bytes(face) / 1000
+
+
+def _coded_bytes(face: Face) -> int:
     if face.picture.coded_bytes is None:
         raise UnmeasurableError("the image did not come as a lossy file")
-    return face.picture.rgb.size / face.picture.coded_bytes
+    return face.picture.coded_bytes

@@ -151,7 +151,7 @@ def _examined(image: Pyramid, candidate: Candidate) -> Detection:
         logit = _weighed(image, sketch, gather_evidence(candidate, mesh))
     is_finest = candidate.scale >= _finest_scale(image)
     return Detection(
-        box=_box(sketch, image, float(sigmoid(logit))),
+        box=box_around(sketch, image, float(sigmoid(logit))),
         roll=-math.degrees(candidate.angle),
         barely_seen=is_finest and candidate.side_in_view < _BARELY_SEEN,
         sketch=sketch,
@@ -183,7 +183,7 @@ def _weighed(image: Pyramid, sketch: Mesh, evidence: Evidence) -> float:
     return logit + _WEIGHTS.likeness * likeness_to_a_face(image, sketch)
 
 
-def _box(mesh: Mesh, image: Pyramid, confidence: float) -> Box:
+def box_around(mesh: Mesh, image: Pyramid, confidence: float) -> Box:
     """The mesh's extent, within the picture."""
     flat = mesh.points[:, :2].T
     corners = np.rint([flat.min(axis=1) + 0.5, flat.max(axis=1) + 0.5])

@@ -30,7 +30,8 @@ def person_mask(image: Pyramid) -> Array:
     )
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).astype(np.float32)
     fitted = sigmoid(_guided_filter(coarse, grey), 0.5, 0.08)
-    return cv2.resize(cv2.convertScaleAbs(fitted, alpha=255), (image.width, image.height))
+    mask: Array = cv2.convertScaleAbs(fitted, alpha=255)
+    return cv2.resize(mask, (image.width, image.height))
 
 
 def _guided_filter(mask: Array, guide: Array) -> Array:

@@ -12,6 +12,7 @@ from qualitylib.core.errors import ImageError, NoFaceError
 from qualitylib.core.locations import is_url, location
 from qualitylib.images import containers
 from qualitylib.images.decode import Picture, load_image
+from qualitylib.images.video import frame_at
 
 
 @runtime_checkable
@@ -24,15 +25,17 @@ class OpenFile(Protocol):
 
 ImageSource: TypeAlias = str | os.PathLike[str] | bytes | OpenFile | Array | Image.Image
 
-_NUMBERED = re.compile(r"(?P<file>.+)#(?P<number>[1-9]\d{0,3})", re.DOTALL)
+_PART = re.compile(
+    r"(?P<file>.+)#(?:(?P<number>[1-9]\d{0,3})|t=(?P<time>\d{1,6}(?:\.\d+)?))", re.DOTALL
+)
 
 
 def open_picture(source: ImageSource, *, bgr: bool = False) -> Picture:
     """Decode an image, turn it upright and convert it to sRGB.
 
     Args:
-        source: A path, a URL, `FILE#2` for a container's second face, encoded bytes, an open
-            file, a PIL image, or a grey, RGB or RGBA array.
+        source: A path, a URL, `FILE#2` for a container's second face, `FILE#t=1.5` for a
+            video's frame, encoded bytes, an open file, a PIL image, or a grey, RGB or RGBA array.
         bgr: An array's channels are blue, green, red, as OpenCV has them.
 
     Raises:
@@ -41,8 +44,8 @@ def open_picture(source: ImageSource, *, bgr: bool = False) -> Picture:
         TypeError: `source` is of none of these types.
     """
     source = portable(source, bgr=bgr)
-    if isinstance(source, str) and (is_url(source) or _NUMBERED.fullmatch(source)):
-        source = held_images(source)[0]
+    if isinstance(source, str) and (is_url(source) or _PART.fullmatch(source)):
+        return load_image(held_images(source)[0])
     return load_image(source)
 
 
@@ -64,17 +67,21 @@ def portable(source: ImageSource, *, bgr: bool = False) -> str | bytes | Array |
     )
 
 
-def held_images(source: str | bytes) -> list[str | bytes]:
+def held_images(source: str | bytes) -> list[str | bytes | Array]:
     """The images in a file: itself, a container's faces, or for `FILE#2` the second of those.
+
+    `FILE#t=1.5` gives the pixels of a video's frame.
 
     Raises:
         ImageError: The file cannot be read, or is a damaged container.
         NoFaceError: A container holds no face image.
     """
     if isinstance(source, str):
-        numbered = _NUMBERED.fullmatch(source)
-        if numbered and not os.path.exists(source):
-            return [_numbered_image(numbered["file"], int(numbered["number"]))]
+        part = _PART.fullmatch(source)
+        if part and not os.path.exists(source):
+            if part["time"]:
+                return [frame_at(part["file"], float(part["time"]))]
+            return [_numbered_image(part["file"], int(part["number"]))]
         source = _bytes_if_needed(source)
     if isinstance(source, str) or not containers.is_container(source):
         return [source]
@@ -85,12 +92,12 @@ def held_images(source: str | bytes) -> list[str | bytes]:
 
 
 def file_of(source: str) -> str:
-    """The file that a source lies in: `FILE` for `FILE#2`."""
-    numbered = _NUMBERED.fullmatch(source)
-    return numbered["file"] if numbered and not os.path.exists(source) else source
+    """The file that a source lies in: `FILE` for `FILE#2` or `FILE#t=1.5`."""
+    part = _PART.fullmatch(source)
+    return part["file"] if part and not os.path.exists(source) else source
 
 
-def _numbered_image(file: str, number: int) -> str | bytes:
+def _numbered_image(file: str, number: int) -> str | bytes | Array:
     images = held_images(file)
     if number > len(images):
         raise ImageError(f"the file holds only {len(images)} face images")

@@ -24,7 +24,7 @@ _REFUSALS = {
     rb".{128}DICM": f"a DICOM file is not read: {_EXPORT}",
     rb"PK\x03\x04": "a ZIP archive or office document is not an image: take the photo out of it",
     rb"....ftyp(isom|mp4[12]|qt  |M4V |3gp.)|\x1a\x45\xdf\xa3|RIFF....AVI ": (
-        "a video is not a still image: export a frame as JPEG or PNG"
+        "a video is not a still image: score or check its frames, or name one as FILE#t=SECONDS"
     ),
 }
 

@@ -1,6 +1,7 @@
 """The names of columns that are not quality values."""
 
 from qualitylib.core.geometry import LANDMARK_COLUMNS
+from qualitylib.core.rows import CROP, FRAME_TIME, NO_CROP
 
 PATH_COLUMNS = ("path", "filename", "file", "image", "image_path", "file_path")
 SUBJECT_COLUMNS = ("subject", "subject_id", "person", "person_id", "identity")
@@ -20,7 +21,13 @@ METADATA_COLUMNS: dict[str, type] = {
     "verdict": str,
     "reasons": str,
     "advice": str,
+    "remedy": str,
+    "instructions": str,
+    "instruction_codes": str,
     "profile": str,
+    CROP: str,
+    NO_CROP: str,
+    FRAME_TIME: float,
     MILLISECONDS: int,
     **dict.fromkeys(LANDMARK_COLUMNS, float),
 }

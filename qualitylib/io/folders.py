@@ -2,7 +2,7 @@
 
 import errno
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -10,6 +10,7 @@ from typing import Any
 from qualitylib.core.locations import location
 from qualitylib.core.text import label
 from qualitylib.images.containers import SIGNATURE_BYTES, is_container
+from qualitylib.images.video import VIDEO_SIGNATURE_BYTES, VIDEO_SUFFIXES, container_of
 from qualitylib.io.inputs import IMAGE_SUFFIXES, Input, suffix_of
 
 # Applicants hand in photos as these. They are not read, and deserve a row that says so.
@@ -40,13 +41,14 @@ def walk_remote(url: str) -> Iterator[Input | Skipped]:
     root = folder.path.rstrip("/") + "/"
     keys = (key for key in folder.fs.find(folder.path) if key.startswith(root))
     files = sorted(key.removeprefix(root).split("/") for key in keys if not key.endswith("/"))
+    stills = _stills(parts[-1] for parts in files)
     for parts in files:
         path = "/".join([url.rstrip("/"), *parts])
         subject = label(parts[0]) if len(parts) > 1 else ""
         if any(part.startswith(".") for part in parts):
             yield Skipped("hidden")
         else:
-            yield _unless_skipped(Input(path, path, subject))
+            yield _unless_skipped(Input(path, path, subject), stills)
 
 
 def _walk(
@@ -61,12 +63,13 @@ def _walk(
     except OSError as error:
         yield Input(folder, str(real), subject, f"cannot list the folder: {error.strerror}")
         return
+    stills = _stills(entry.name for entry in entries)
     for entry in entries:
         item = Input(os.path.join(folder, entry.name), entry.path, subject)
         if entry.name.startswith("."):
             yield Skipped("hidden")
         elif _is_plain_file(entry) or not os.path.exists(entry):
-            yield _unless_skipped(item)  # a broken link gets a row with the cause
+            yield _unless_skipped(item, stills)  # a broken link gets a row with the cause
         elif entry.is_dir():
             inside = Path(entry.path).resolve()
             yield from _walk(item.path, inside, (*ancestors, real), subject or label(entry.name))
@@ -83,19 +86,32 @@ def _is_plain_file(entry: os.DirEntry[str]) -> bool:
         return False
 
 
-def _unless_skipped(item: Input) -> Input | Skipped:
+def _stills(names: Iterable[str]) -> set[str]:
+    """The names of the images, without their extensions."""
+    return {os.path.splitext(name)[0] for name in names if suffix_of(name) in IMAGE_SUFFIXES}
+
+
+def _unless_skipped(item: Input, stills: set[str]) -> Input | Skipped:
     suffix = suffix_of(item.path)
+    # A phone keeps a few seconds of video beside a photo, under the same name.
+    is_video = suffix in VIDEO_SUFFIXES and Path(item.path).stem not in stills
+    if is_video and _begins_as(str(item.source), container_of):
+        return item
     if suffix in IMAGE_SUFFIXES or suffix in _REFUSED_SUFFIXES:
         return item
-    if suffix in _VAGUE_SUFFIXES and _may_hold_faces(str(item.source)):
+    if suffix in _VAGUE_SUFFIXES and _begins_as(str(item.source), _image_or_container):
         return item
     return Skipped(suffix or "without an extension")
 
 
-def _may_hold_faces(path: str) -> bool:
+def _image_or_container(start: bytes) -> bool:
+    return start.startswith(_IMAGE_STARTS) or is_container(start)
+
+
+def _begins_as(path: str, kind: Callable[[bytes], object]) -> bool:
     try:
         with location(path).open("rb") as file:
-            start = file.read(SIGNATURE_BYTES)
+            start = file.read(max(SIGNATURE_BYTES, VIDEO_SIGNATURE_BYTES))
     except OSError as error:
         return error.errno != errno.ELOOP  # otherwise it gets a row with the cause
-    return start.startswith(_IMAGE_STARTS) or is_container(start)
+    return bool(kind(start))

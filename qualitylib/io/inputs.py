@@ -1,12 +1,15 @@
 """One image of a batch, and where its path leads."""
 
 import os
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from PIL import Image
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.locations import is_url, location
+from qualitylib.core.rows import Cell
+from qualitylib.images.video import Clip
 
 IMAGE_SUFFIXES = frozenset({
     ".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".apng", ".gif", ".webp", ".avif",
@@ -22,15 +25,24 @@ class Input:
 
     Attributes:
         path: Its name in results.
-        source: Its absolute path or URL, its bytes, or its pixels.
+        source: Its absolute path or URL, its bytes, its pixels, or frames of a video.
         subject: Whose photo it is, or empty.
         fault: A reason not to open it.
+        details: Further cells for its rows.
     """
 
     path: str
-    source: str | bytes | Array | Image.Image
+    source: str | bytes | Array | Image.Image | Clip
     subject: str = ""
     fault: str = ""
+    details: Mapping[str, Cell] = field(default_factory=dict)
+
+    @property
+    def image(self) -> str | bytes | Array | Image.Image:
+        """The source of an input that is one image."""
+        if isinstance(self.source, Clip):
+            raise TypeError("a clip is several images")
+        return self.source
 
 
 def suffix_of(path: str) -> str:

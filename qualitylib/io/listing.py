@@ -14,12 +14,15 @@ from PIL import Image
 
 from qualitylib.core.errors import InputError
 from qualitylib.core.locations import is_url, location, store_errors
+from qualitylib.core.rows import FRAME_TIME
 from qualitylib.core.text import label
 from qualitylib.images.sources import ImageSource, OpenFile, portable
+from qualitylib.images.video import Clip
 from qualitylib.io.folders import Skipped, walk_local, walk_remote
 from qualitylib.io.inputs import IMAGE_SUFFIXES, Input, locate, suffix_of
 from qualitylib.io.manifests import MANIFEST_SUFFIXES, read_manifest
 from qualitylib.io.sources import DataFrame
+from qualitylib.io.videos import as_clips, is_video
 
 OneSource: TypeAlias = ImageSource | DataFrame | Input
 InputSource: TypeAlias = OneSource | Iterable[OneSource]
@@ -44,9 +47,11 @@ class Inputs:
             a data frame with a column `path`, or an image in memory.
         bgr: Arrays are blue, green, red.
         folders_are_people: Each of several folders that holds only images is one person's.
+        videos: Read the frames of videos. Otherwise those in folders are skipped.
 
     Attributes:
         skipped: How many files in the folders are no inputs, by their kind. They are logged too.
+        detail_columns: The inputs' further cells, with their types.
         places: The files and folders that were named.
 
     Raises:
@@ -55,9 +60,15 @@ class Inputs:
     """
 
     def __init__(
-        self, sources: InputSource, *, bgr: bool = False, folders_are_people: bool = False
+        self,
+        sources: InputSource,
+        *,
+        bgr: bool = False,
+        folders_are_people: bool = False,
+        videos: bool = False,
     ) -> None:
-        self._arguments = list(_expand_all(sources, bgr))
+        self._arguments = list(_expand_all(sources, bgr, videos))
+        self.detail_columns: dict[str, type] = {}
         self.places: list[Path] = [location(each.name) for each in self._arguments if each.name]
         self.skipped: Counter[str] = Counter()
         self._count = 0
@@ -79,6 +90,8 @@ class Inputs:
                 self.skipped[entry.kind] += 1
                 continue
             self._count += 1
+            if isinstance(entry.source, Clip):
+                self.detail_columns[FRAME_TIME] = float
             if argument.is_folder:
                 subjects.add(entry.subject)
         return subjects
@@ -102,9 +115,9 @@ class Inputs:
 
 
 def stream_inputs(sources: Iterator[OneSource], *, bgr: bool = False) -> Iterator[Input]:
-    """As `Inputs` in one pass, which takes from `sources` only as far as it is read."""
+    """As `Inputs` with videos, in one pass that takes from `sources` only as far as it is read."""
     skipped: Counter[str] = Counter()
-    for argument in _expand_all(sources, bgr):
+    for argument in _expand_all(sources, bgr, videos=True):
         for entry in argument.entries():
             if isinstance(entry, Skipped):
                 skipped[entry.kind] += 1
@@ -133,10 +146,21 @@ def _log_skips(skipped: Counter[str]) -> None:
         _log.warning("Skipped, since %s.", _skips(skipped))
 
 
-def _expand_all(sources: InputSource, bgr: bool) -> Iterator[_Expanded]:
+def _expand_all(sources: InputSource, bgr: bool, videos: bool) -> Iterator[_Expanded]:
     each: Iterable[OneSource] = [sources] if is_one_source(sources) else sources  # type: ignore[assignment, list-item]
     for number, source in enumerate(each):
-        yield _expand(source, number, bgr)
+        argument = _expand(source, number, bgr)
+        yield replace(argument, entries=partial(_with_videos, argument, videos))
+
+
+def _with_videos(argument: _Expanded, are_read: bool) -> Iterator[Input | Skipped]:
+    for entry in argument.entries():
+        if isinstance(entry, Skipped) or not is_video(entry):
+            yield entry
+        elif are_read:
+            yield from as_clips(entry)
+        else:
+            yield Skipped(suffix_of(entry.path)) if argument.is_folder else entry
 
 
 def _expand(source: OneSource, number: int, bgr: bool) -> _Expanded:

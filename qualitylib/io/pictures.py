@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path, PurePath
 
@@ -35,7 +36,10 @@ def prepare_folder(folder: str | os.PathLike[str], inputs: Iterable[Path]) -> Pa
 def derived_name(path: str) -> str:
     """STEM.TAG for a file made from an input. The tag keeps equal names in two folders apart."""
     encoded = os.fsencode(path)
-    stem = PurePath(encoded.decode(errors="ignore").replace("\\", "/")).stem
+    file, mark, time = encoded.decode(errors="ignore").replace("\\", "/").partition("#t=")
+    stem = PurePath(file).stem
+    if mark and re.fullmatch(r"[\d.]+", time):
+        stem = f"{stem[:34]}.{time}s"
     tag = hashlib.sha256(encoded).hexdigest()[:8]
     return f"{stem[:45].lstrip('.-') or 'image'}.{tag}"
 
@@ -44,3 +48,9 @@ def save_png(rgb: Array, target: Path) -> None:
     """Write a PNG that only its owner can read."""
     with replacing(target, private=True) as scratch:
         Image.fromarray(rgb).save(scratch, "PNG", compress_level=1)
+
+
+def save_private(content: bytes, target: Path) -> None:
+    """Write a file that only its owner can read."""
+    with replacing(target, private=True) as scratch:
+        scratch.write_bytes(content)

@@ -9,6 +9,7 @@ from typing import Literal, TextIO, TypeAlias
 
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.geometry import LANDMARK_COLUMNS
+from qualitylib.core.rows import CROP, NO_CROP
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import LATER_OFIQ_NAMES, METADATA_COLUMNS, MILLISECONDS
@@ -31,7 +32,16 @@ Output: TypeAlias = str | os.PathLike[str] | TextIO
 
 LEADING_COLUMNS = ("path", "face", "status", "reason", "version")
 _TRAILING_COLUMNS = ("boxes", "unmeasured", "limiting", "subject")
-_VERDICT_COLUMNS = ("subject", "verdict", "reasons", "advice", "profile")
+_VERDICT_COLUMNS = (
+    "subject",
+    "verdict",
+    "reasons",
+    "advice",
+    "profile",
+    "remedy",
+    "instructions",
+    "instruction_codes",
+)
 # What each release of OFIQ adds to the names of its native and its scalar columns.
 _OFIQ_SUFFIXES = {
     "ofiq": ("", ".scalar"),
@@ -57,9 +67,10 @@ def vector_columns(elements: Iterable[Element], *, landmarks: bool = False) -> C
     return columns | _typed(LANDMARK_COLUMNS) if landmarks else columns
 
 
-def verdict_columns(of_vectors: Columns) -> Columns:
+def verdict_columns(of_vectors: Columns, *, with_crops: bool = False) -> Columns:
     """The columns of a table of verdicts on such vectors."""
-    return {**_typed(LEADING_COLUMNS), **_typed(_VERDICT_COLUMNS), **of_vectors}
+    crops = _typed([CROP, NO_CROP]) if with_crops else {}
+    return {**_typed(LEADING_COLUMNS), **_typed(_VERDICT_COLUMNS), **crops, **of_vectors}
 
 
 @dataclass(frozen=True)

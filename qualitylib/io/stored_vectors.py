@@ -1,14 +1,15 @@
 """A table of vectors, ours or another tool's, read back one image at a time."""
 
+import re
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from qualitylib.assessment.results import Row
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
-from qualitylib.core.geometry import LANDMARK_COLUMNS
+from qualitylib.core.geometry import LANDMARK_COLUMNS, Box
 from qualitylib.core.plain import json_ready
+from qualitylib.core.rows import FRAME_TIME, Row
 from qualitylib.elements import estimators_number
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
     from qualitylib.io.qualities import Qualities
 
+_BOX = re.compile(r"(\d+) (\d+) (\d+) (\d+)")
 _KEPT_TEXTS = ("reason", "version", "boxes", "unmeasured", "limiting")
 
 
@@ -40,6 +42,12 @@ class StoredVector:
     status: Status
     reason: str
     natives: Row = field(repr=False)
+
+    @property
+    def boxes(self) -> tuple[Box, ...]:
+        """Every face in the picture, the main one first; none if the table does not say."""
+        found = _BOX.findall(str(self.natives.get("boxes", "")))
+        return tuple(Box(*map(int, numbers)) for numbers in found)
 
     def to_row(self) -> Row:
         """The row as it was stored."""
@@ -96,7 +104,7 @@ def read_stored_vectors(source: TableSource, needed: Collection[str]) -> StoredV
         "status": _statuses(stored, frame),
         "subject": table.labels(subject) if subject else pl.lit(""),
     }
-    for name in (*_KEPT_TEXTS, *LANDMARK_COLUMNS):
+    for name in (*_KEPT_TEXTS, *LANDMARK_COLUMNS, FRAME_TIME):
         if column := table.find(name):
             kept[name] = table.text(column) if name in _KEPT_TEXTS else table.typed(column)
     return StoredVectors(frame.with_columns(**kept))

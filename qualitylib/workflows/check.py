@@ -3,22 +3,31 @@
 import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Literal
 
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.checking import Check, ProfileSource, Vector, as_profile, check_vector
 from qualitylib.assessment.results import Assessment
+from qualitylib.batch.cropping import Cropping
+from qualitylib.batch.jobs import inputs_named
 from qualitylib.batch.journal import journal_beside
 from qualitylib.batch.running import DEFAULT_TIMEOUT, BatchOptions, run_batch
 from qualitylib.batch.scoring import Scoring
+from qualitylib.compliance.instructions import Wording
 from qualitylib.compliance.profile import Profile
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError, Setting
+from qualitylib.core.rows import CROP
+from qualitylib.images.encode import Paper, sheet_suffix
+from qualitylib.images.video import Clip
+from qualitylib.io.inputs import Input
 from qualitylib.io.listing import Inputs, InputSource
+from qualitylib.io.pictures import prepare_folder
 from qualitylib.io.results import Output, ResultTable, vector_columns, verdict_columns
 from qualitylib.io.sources import TableSource, path_of
 from qualitylib.io.stored_vectors import StoredVector, StoredVectors, read_stored_vectors
-from qualitylib.workflows.best import best_of_each, require_people
+from qualitylib.workflows.best import best_of_each, person_of, require_people
 from qualitylib.workflows.score import assess_many, stream_assessments
 from qualitylib.workflows.tally import CheckSummary, Tally, make_thumbnails
 
@@ -38,6 +47,8 @@ def check_many(
     timeout: float = DEFAULT_TIMEOUT,
     record: str | os.PathLike[str] | None = None,
     resume: bool = False,
+    language: str = "en",
+    mirrored: bool = False,
 ) -> Iterator[Check[Assessment]]:
     """Judge many images on worker processes, and yield small results in their order.
 
@@ -49,7 +60,7 @@ def check_many(
 
     Args:
         inputs: As for `assess_many`.
-        profile: `icao`, `enrolment`, `probe`, the path of a TOML file, or a `Profile`.
+        profile: As for `check`.
         assessor: For your own elements, model or detector, or another main face.
         best: Yield only each person's best capture, once all are judged.
         one_person: With `best`, every image shows the same person.
@@ -59,12 +70,15 @@ def check_many(
         timeout: As for `assess_many`.
         record: As for `assess_many`.
         resume: As for `assess_many`.
+        language: As for `check`.
+        mirrored: As for `check`.
 
     Raises:
         InputError: There are no images, a setting cannot be used, or `best` has no people.
     """
     assessor = assessor or Assessor()
     limits = as_profile(profile, assessor)
+    wording = Wording(language, mirrored)
     _check_choice(best, one_person)
     if best:
         items = _inputs_of_people(inputs, one_person, bgr)
@@ -81,7 +95,7 @@ def check_many(
             record=record,
             resume=resume,
         )
-    checks = (check_vector(vector, limits) for vector in vectors)
+    checks = (check_vector(vector, limits, wording) for vector in vectors)
     return best_of_each(checks, one_person=one_person) if best else checks
 
 
@@ -111,6 +125,10 @@ def check_batch(
     assessor: Assessor | None = None,
     best: bool = False,
     one_person: bool = False,
+    crop: str | os.PathLike[str] | None = None,
+    sheet: Paper | None = None,
+    language: str = "en",
+    mirrored: bool = False,
     thumbnails: bool = False,
     batch: BatchOptions | None = None,
     on_result: Callable[[Check[Vector]], None] | None = None,
@@ -130,6 +148,11 @@ def check_batch(
         assessor: As for `check_many`.
         best: Keep only each person's best capture.
         one_person: With `best`, every image shows the same person.
+        crop: A folder for each image's crop, as the function `crop` makes it. The row's `crop`
+            names the file and the verdict is that file's; or `no_crop` says why there is none.
+        sheet: With `crop`, also write a print sheet on this paper: `4x6`, `a4` or `letter`.
+        language: As for `check`.
+        mirrored: As for `check` and `crop`.
         thumbnails: Draw the summary's sample, for a report.
         batch: Workers, time limit and resuming.
         on_result: Called with each result as its row is written.
@@ -140,34 +163,48 @@ def check_batch(
     """
     assessor = assessor or Assessor()
     limits = as_profile(profile, assessor)
+    wording = Wording(language, mirrored)
+    batch = batch or BatchOptions()
     _check_choice(best, one_person)
+    _check_cropping(crop, sheet, limits, has_images=inputs is not None)
     tally = Tally()
     items = None
+    cropping = None
     with ExitStack() as stack:
         found: Iterable[Vector]
         if inputs is not None and vectors is None:
-            items = _inputs_of_people(inputs, one_person, False) if best else Inputs(inputs)
+            items = _inputs_of_people(inputs, one_person) if best else Inputs(inputs, videos=True)
             table = ResultTable.checked(output, format, _MARKS, items.places)
             columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
-            job = Scoring(assessor)
+            columns = {**columns, **items.detail_columns}
+            scoring = Scoring(assessor)
+            if crop is not None:
+                folder = prepare_folder(crop, items.places)
+                cropping = Cropping(scoring, limits, folder, os.fspath(crop), sheet, mirrored)
+            job = scoring if cropping is None or best else cropping
             record = journal_beside(table.file) if table.file else None
-            running = run_batch(job, items, batch or BatchOptions(), record, job.settings)
+            running = run_batch(job, items, batch, record, job.settings)
             found = (faces[0] for faces in stack.enter_context(running))
         elif vectors is not None and inputs is None:
             table = ResultTable.checked(output, format, _MARKS, [path_of(vectors)])
             found = stored = _read_vectors(vectors, limits)
             columns = stored.columns
             if best and not one_person:
-                require_people(vector.subject for vector in stored)
+                require_people(person_of(vector.subject, vector.path) for vector in stored)
         else:
             raise InputError("give images, or ", Setting("vectors"), ", but not both")
 
         checks: Iterable[Check[Vector]]
-        checks = (tally.count_image(check_vector(vector, limits)) for vector in found)
+        checks = (tally.count_image(_judged(vector, limits, wording)) for vector in found)
         if best:
-            checks = best_of_each(checks, one_person=one_person)
+            checks = best_of_each(checks, one_person=one_person, to_be_cropped=crop is not None)
+        if best and items and cropping:
+            chosen = _inputs_behind(checks, items)
+            crops = stack.enter_context(run_batch(cropping, chosen, replace(batch, resume=False)))
+            checks = (_judged(faces[0], limits, wording) for faces in crops)
         kept = _announced(map(tally.count_result, checks), on_result)
-        table.write(verdict_columns(columns), (check.to_row() for check in kept))
+        all_columns = verdict_columns(columns, with_crops=cropping is not None)
+        table.write(all_columns, (check.to_row() for check in kept))
     return CheckSummary(
         profile=limits,
         images=tally.statuses.total(),
@@ -185,15 +222,44 @@ def _check_choice(best: bool, one_person: bool) -> None:
         raise InputError(Setting("one_person", True), " goes with ", Setting("best", True))
 
 
-def _inputs_of_people(inputs: InputSource, one_person: bool, bgr: bool) -> Inputs:
-    items = Inputs(inputs, bgr=bgr, folders_are_people=True)
+def _check_cropping(crop: object, sheet: str | None, profile: Profile, has_images: bool) -> None:
+    if crop is not None and not has_images:
+        raise InputError(Setting("crop"), " needs the images, and not their vectors")
+    if sheet is not None:
+        sheet_suffix(sheet)
+        if crop is None:
+            raise InputError(Setting("sheet"), " goes with ", Setting("crop"))
+        if profile.output is None:
+            raise InputError(Setting("sheet"), " needs a profile with an [output] section")
+
+
+def _judged(vector: Vector, profile: Profile, wording: Wording) -> Check[Vector]:
+    is_crop = isinstance(vector, Assessment) and vector.details.get(CROP)
+    # A crop of a mirror image has been turned back.
+    return check_vector(vector, profile, replace(wording, mirrored=False) if is_crop else wording)
+
+
+def _inputs_of_people(inputs: InputSource, one_person: bool, bgr: bool = False) -> Inputs:
+    items = Inputs(inputs, bgr=bgr, folders_are_people=True, videos=True)
     if not one_person:
-        require_people(item.subject for item in items)
+        require_people(
+            item.path if isinstance(item.source, Clip) else person_of(item.subject, item.path)
+            for item in items
+        )
     return items
 
 
+def _inputs_behind(checks: Iterable[Check[Vector]], items: Inputs) -> list[Input]:
+    """The input of each check: a file, one face of a container, or one frame."""
+    paths = [check.assessment.path for check in checks]
+    found = inputs_named(items, set(paths))
+    return [found[path] for path in paths]
+
+
 def _read_vectors(source: TableSource, profile: Profile) -> StoredVectors:
-    return read_stored_vectors(source, [limit.element for limit in profile.limits])
+    return read_stored_vectors(
+        source, [limit.element for limit in profile.limits if not limit.if_measured]
+    )
 
 
 def _announced(

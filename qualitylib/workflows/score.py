@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from qualitylib.assessment.assessor import Assessor
-from qualitylib.assessment.results import Assessment, Row
+from qualitylib.assessment.results import Assessment
 from qualitylib.batch.journal import journal_beside
 from qualitylib.batch.running import DEFAULT_TIMEOUT, BatchOptions, run_batch
 from qualitylib.batch.scoring import Scoring
 from qualitylib.core.enums import Status
+from qualitylib.core.rows import Row
 from qualitylib.elements.declaration import Element
 from qualitylib.io.columns import MILLISECONDS
 from qualitylib.io.inputs import Input
@@ -73,7 +74,8 @@ def assess_many(
     fixtures/portraits/two_faces.jpg ok
 
     Args:
-        inputs: One or many: images as `assess` takes them, folders, manifests, URLs of these,
+        inputs: One or many: images as `assess` takes them, videos, folders,
+            manifests, URLs of these,
             or data frames with a column `path`. A generator is read only a little ahead.
         elements: The elements to measure, if no `assessor` is given. By default, all.
         assessor: For any other setting, such as your own model or detector.
@@ -95,7 +97,7 @@ def assess_many(
     if record is None and isinstance(inputs, Iterator) and not is_one_source(inputs):
         items = stream_inputs(inputs, bgr=bgr)
     else:
-        items = Inputs(inputs, bgr=bgr)
+        items = Inputs(inputs, bgr=bgr, videos=True)
     return stream_assessments(job, items, options, record)
 
 
@@ -145,11 +147,12 @@ def score(
         OSError: The disk is full, or a store or cluster has gone. The run can be resumed.
     """
     assessor = assessor or Assessor()
-    items = Inputs(inputs)
+    items = Inputs(inputs, videos=True)
     table = ResultTable.checked(output, format, LEADING_COLUMNS, items.places)
     overlays = None if overlay is None else prepare_folder(overlay, items.places)
     job = Scoring(assessor, all_faces, overlays)
     columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
+    columns = {**columns, **items.detail_columns}
     statuses: Counter[Status] = Counter()
 
     def rows(images: Iterable[list[Assessment]]) -> Iterator[Row]:

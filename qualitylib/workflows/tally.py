@@ -15,11 +15,13 @@ from PIL import Image
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.checking import Check, Vector
 from qualitylib.assessment.overlay import draw_overlay
-from qualitylib.batch.jobs import images_in
+from qualitylib.assessment.results import Assessment
+from qualitylib.batch.jobs import images_in, inputs_named
 from qualitylib.compliance.profile import Profile
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status, Verdict
 from qualitylib.core.errors import ImageError
+from qualitylib.core.rows import CROP
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
 
@@ -122,24 +124,22 @@ def make_thumbnails(
     sample: Iterable[Check[Vector]], inputs: Iterable[Input], assessor: Assessor
 ) -> dict[str, Thumbnail]:
     """Small pictures of the sample's images by path, read again from the inputs."""
-    readable = (check.assessment for check in sample)
-    wanted = {vector.path for vector in readable if vector.status is not Status.ERROR}
-    files = wanted | {path.rpartition("#")[0] for path in wanted}
+    vectors = [check.assessment for check in sample if check.assessment.status is not Status.ERROR]
+    found = inputs_named(inputs, {vector.path for vector in vectors})
+    for vector in vectors:
+        if isinstance(vector, Assessment) and (crop := vector.details.get(CROP)):
+            found[vector.path] = Input(vector.path, str(crop))
     thumbnails = {}
-    for item in inputs:
-        if item.path not in files:
-            continue
+    for path, item in found.items():
         with contextlib.suppress(ImageError):  # it is gone, or a container with no face
-            for image in images_in(item):
-                if image.path in wanted:
-                    thumbnails[image.path] = _thumbnail(image, assessor)
+            thumbnails[path] = _thumbnail(next(iter(images_in(item))), assessor)
     return thumbnails
 
 
 def _thumbnail(image: Input, assessor: Assessor) -> Thumbnail:
-    faces = assessor.faces(image.source)[:1]
+    faces = assessor.faces(image.image)[:1]
     if not faces:
-        return Thumbnail(_small_jpeg(load_image(image.source).rgb), overlay=None)
+        return Thumbnail(_small_jpeg(load_image(image.image).rgb), overlay=None)
     overlay = draw_overlay(faces, _THUMBNAIL_SIDE)
     return Thumbnail(_small_jpeg(faces[0].picture.rgb), _small_jpeg(overlay))
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from PIL import Image
-from support import PORTRAITS, portrait
+from support import PORTRAITS, of_pixels, portrait
 
 import qualitylib
 
@@ -13,7 +13,7 @@ def test_every_kind_of_source_gives_one_vector(collins):
     expected = qualitylib.vector_quality(path)
     assert expected.status == "ok"
     for source in (str(path), path.read_bytes(), collins, collins / 255, Image.open(path)):
-        assert qualitylib.assess(source) == expected
+        assert of_pixels(qualitylib.assess(source)) == of_pixels(expected)
 
 
 def test_results_are_immutable_and_independent_of_the_callers_buffer(collins):

@@ -6,7 +6,7 @@ import cv2
 import fsspec
 import numpy as np
 import pytest
-from support import PORTRAITS, iso_19794, portrait
+from support import PORTRAITS, iso_19794, of_pixels, portrait
 
 import qualitylib
 from qualitylib.face.arcface import SIZE, arcface_matrix
@@ -26,6 +26,8 @@ def test_open_files_urls_and_bgr(hopper):
             f"file://{HOPPER}",
         ):
             assert qualitylib.assess(source) == expected
+    assert of_pixels(qualitylib.assess(hopper)) == of_pixels(expected)
+    expected = qualitylib.assess(hopper)
     assert qualitylib.assess(hopper[..., ::-1], bgr=True) == expected
     assert qualitylib.check(hopper[..., ::-1], bgr=True).assessment == expected
     with HOPPER.open(encoding="latin-1") as text, pytest.raises(TypeError, match="'rb'"):

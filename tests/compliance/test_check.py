@@ -1,11 +1,13 @@
-from pathlib import Path
+from pathlib import math
 
 import numpy as np
+import Path
 import pytest
 from support import PORTRAITS, natives
 
 import qualitylib
-from qualitylib.compliance.profile import SHIPPED, Limit, Profile, load_profile
+from qualitylib.compliance.profile import Limit, Profile
+from qualitylib.compliance.profile_files import SHIPPED, load_profile
 from qualitylib.compliance.verdict import judge
 from qualitylib.core.enums import Reason
 from qualitylib.degradation import pixels
@@ -51,9 +53,8 @@ def test_advice_has_the_value_the_limit_and_the_remedy():
 def test_shipped_profiles_are_complete():
     assert all(limit.source for name in SHIPPED for limit in load_profile(name).limits)
     codes = {
-        limit.advice_for(too_high=side).reason
+        limit.advice_for(too_high=math.isfinite(limit.max)).reason
         for limit in load_profile().limits
-        for side in (False, True)
     }
     assert codes == set(Reason) - {"no_face"}
 
@@ -97,7 +98,7 @@ def test_darker_skin_alone_changes_no_evidence(collins):
         ("[limits.HeadPoseYaw]\nmin = 5\nmax = -5", "min above max"),
         ("[limits.HeadPoseYaw]\ntolerance = 1", "needs min, max or both"),
         ("[limits.FocalLength]\nmin = 50", "needs a reason"),
-        ("format = 2", "format 2"),
+        ("format = 3", "format 3"),
         ("[limits\n", "line 1"),
     ],
 )

@@ -17,6 +17,10 @@ QUICK_DEFECTS = [
     "a fifth wider",
     "posterised",
     "square",
+    "shadow on the wall",
+    "hair over an eye",
+    "frames over the eyes",
+    "watermark",
 ]
 
 
@@ -37,9 +41,20 @@ def test_a_defect_gets_its_reason(sitter, name):
     assert DEFECTS[name].reason in result.reasons
 
 
-def test_glare_on_a_lens(shared):
-    for name in ("glare_one_002.jpg", "glare_both_002.jpg"):
-        assert check(shared / "cases/portraits" / name).reasons == ("glare",)
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("glare_one_002", "glare"),
+        ("glare_both_002", "glare"),
+        ("glare_soft_002", "glare"),
+        ("forehead_shadow", "shadow"),
+        ("cartoon_002", "altered"),
+        ("smooth_126", "altered"),
+        ("close_camera", "distortion"),
+    ],
+)
+def test_a_case_has_its_one_reason(shared, name, reason):
+    assert check(shared / f"cases/portraits/{name}.jpg").reasons == (reason,)
 
 
 def test_a_cut_crown(shared):

@@ -9,8 +9,11 @@ from scipy import stats
 from support import natives, portrait, with_exif
 
 from qualitylib import ELEMENTS, assess
-from qualitylib.degradation import edits, pixels
+from qualitylib.degradation import backdrops, edits, pixels
+from qualitylib.degradation.kinds import degrade
+from qualitylib.degradation.original import Original
 from qualitylib.images.colour import linear
+from qualitylib.images.decode import Picture
 
 # Read off the portrait of Grace Hopper, which is 512 × 600 pixels.
 # Her eyes lie at (223, 193) and (306, 190).
@@ -67,6 +70,23 @@ def chequered_backdrop():
     picture = np.repeat(squares[..., None], 3, axis=2).astype(np.uint8)
     picture[60:, 165:365] = hopper()[60:, 165:365]
     return picture
+
+
+def as_jpeg():
+    return with_exif(hopper())
+
+
+def shaded():
+    picture = hopper().copy()
+    picture[:, :250] = pixels.relight(hopper()[:, :250], -2.5)
+    return picture
+
+
+def damaged(kind, level):
+    """Of the other portrait, which has no glasses, enlarged and before a plain wall."""
+    picture = cv2.resize(collins()[:300, 110:340], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
+    plain = backdrops.recolour(picture, Original(Picture(picture)).person, (210, 210, 210))
+    return degrade(Original(Picture(plain)), kind, level).rgb
 
 
 def near(value, margin):
@@ -144,6 +164,21 @@ CASES = {
     "ImageAspect": (hopper, near(512 / 600, 1e-6)),
     "ImageWidth": (hopper, (512, 512)),
     "ImageHeight": (hopper, (600, 600)),
+    "HeadHeightWithHair": (collins, near((174 - 16) / 512, 0.02)),
+    "CompressionRatio": (as_jpeg, near(512 * 600 * 3 / len(as_jpeg()), 0.02)),
+    "FileSize": (as_jpeg, near(len(as_jpeg()) / 1000, 0.1)),
+    "GazePitch": (collins, near(0, 28)),
+    "OrdinaryPhotograph": (lambda: hopper()[..., [1, 0, 2]], (0, 0.1)),
+    "LensDistortion": (lambda: damaged("close-lens", 0.08), (0.7, 1)),
+    "Stretching": (lambda: damaged("stretch", 1.3), (0.7, 1)),
+    "FaceShadow": (shaded, (0.7, 1)),
+    "BackgroundShadow": (lambda: damaged("wall-shadow", 1.5), (0.7, 1)),
+    "BackgroundObjects": (chequered_backdrop, (0.7, 1)),
+    "HairOverEyes": (lambda: damaged("hair", 0.4), (0.7, 1)),
+    "FramesOverEyes": (lambda: damaged("frames", 1), (0.7, 1)),
+    "LensReflection": (lambda: painted((223, 193), (12, 8), (190, 220, 240)), (0.7, 1)),
+    "ObjectAtFace": (masked, (0.5, 1)),
+    "ShoulderTilt": (lambda: damaged("shoulders", 25), (12, 35)),
     "FocalLength": (lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50), (50, 50)),
     "CameraSubjectDistance": (
         lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50),

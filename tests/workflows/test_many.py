@@ -29,7 +29,8 @@ def test_any_mix_of_inputs_comes_back_small_and_in_order(hopper):
         "missing.jpg",
     ]
     assert results[4].subject == "grace"
-    assert results[0] == results[1] == results[4] == qualitylib.assess(HOPPER)
+    assert results[0] == results[2] == results[4] == qualitylib.assess(HOPPER)
+    assert results[1] == qualitylib.assess(hopper)
     assert results[0].to_dict() == qualitylib.assess(HOPPER).to_dict()
     assert results[0].face is None
 

@@ -1,0 +1,98 @@
+"""Who may call the service, and the headers that keep browsers from leaking what it says."""
+
+import secrets
+from urllib.parse import urlsplit
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from facequal.service.settings import is_loopback
+
+TOKEN_PROTOCOL = "bearer."  # a browser's WebSocket can send no header, only such names
+_POLICY_VIOLATION = 1008
+_CONTENT_POLICY = (
+    "default-src 'self'; img-src 'self' blob: data:; media-src 'self' blob:; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+)
+_INLINE = "; script-src 'self' 'unsafe-inline'; style-src 'self' 'unsafe-inline'"
+_HEADERS = {
+    "Cache-Control": "no-store",
+    "Cross-Origin-Resource-Policy": "same-origin",
+    "Referrer-Policy": "same-origin",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+class Guard:
+    """Refuses other sites' pages, names that only pretend to be local, and missing tokens."""
+
+    def __init__(self, app: ASGIApp, token: str) -> None:
+        self._app = app
+        self._token = token.encode()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            await self._app(scope, receive, send)
+            return
+
+        async def send_guarded(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                # Swagger's page has its script inline.
+                policy = _CONTENT_POLICY + (_INLINE if scope["path"] == "/docs" else "")
+                MutableHeaders(scope=message).update(_HEADERS | {"Content-Security-Policy": policy})
+            await send(message)
+
+        refusal = self._refusal(scope)
+        if refusal is None:
+            await self._app(scope, receive, send_guarded)
+        elif scope["type"] == "websocket":
+            await WebSocketClose(_POLICY_VIOLATION)(scope, receive, send)
+        else:
+            await refusal(scope, receive, send_guarded)
+
+    def _refusal(self, scope: Scope) -> JSONResponse | None:
+        headers = Headers(scope=scope)
+        host = headers.get("host", "")
+        # Another site can point its own name at this machine, and would then count as our origin.
+        if not self._token and not is_loopback(_host_name(host)):
+            return _refused(403, "without a token, the service answers only as localhost")
+        if not scope["path"].startswith("/v1/"):
+            return None
+        if _is_from_another_site(headers, host):
+            return _refused(403, "other sites' pages may not call this service")
+        if self._token and not secrets.compare_digest(_offered_token(scope, headers), self._token):
+            refusal = _refused(401, "send the token, as `Authorization: Bearer TOKEN`")
+            refusal.headers["WWW-Authenticate"] = "Bearer"
+            return refusal
+        return None
+
+
+def _refused(status: int, cause: str) -> JSONResponse:
+    return JSONResponse({"detail": cause}, status)
+
+
+def _host_name(host: str) -> str:
+    try:
+        return urlsplit(f"//{host}").hostname or ""
+    except ValueError:
+        return ""
+
+
+def _is_from_another_site(headers: Headers, host: str) -> bool:
+    origin = headers.get("origin")
+    if origin is not None and origin.partition("://")[2].lower() != host.lower():
+        return True
+    return headers.get("sec-fetch-site", "none") not in ("none", "same-origin")
+
+
+def _offered_token(scope: Scope, headers: Headers) -> bytes:
+    for protocol in scope.get("subprotocols", ()):
+        if protocol.startswith(TOKEN_PROTOCOL):
+            try:
+                return bytes.fromhex(protocol.removeprefix(TOKEN_PROTOCOL))
+            except ValueError:
+                return b""
+    scheme, _, token = headers.get("authorization", "").partition(" ")
+    return token.strip().encode("latin-1") if scheme.lower() == "bearer" else b""

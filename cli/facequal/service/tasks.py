@@ -1,0 +1,105 @@
+"""What the workers do. Each task takes bytes and gives an `Answer`, and touches no file."""
+
+import base64
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import qualitylib
+from qualitylib.assessment.capture import CaptureSession
+from qualitylib.assessment.cropping import Crop
+from qualitylib.compliance.profile import Profile
+from qualitylib.core.errors import ImageError
+from qualitylib.images.encode import Paper, sheet_suffix
+from qualitylib.models import FOLDER
+
+JSON = "application/json"
+_MEDIA_TYPES = {".jpg": "image/jpeg", ".pdf": "application/pdf"}
+
+
+@dataclass(frozen=True)
+class Answer:
+    """An HTTP response, as it crosses between processes."""
+
+    content: bytes
+    media_type: str = JSON
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+
+
+def as_json(content: Mapping[str, Any], status: int = 200) -> Answer:
+    """An answer that holds one object."""
+    return Answer(json.dumps(content, ensure_ascii=False).encode(), status=status)
+
+
+def warm_up() -> None:
+    """Load the networks, so that no client waits for that."""
+    qualitylib.assess(FOLDER / "strangers.jpg")
+
+
+def score(image: bytes) -> Answer:
+    """The quality vector."""
+    return as_json(qualitylib.assess(image).to_dict())
+
+
+def check(image: bytes, profile: Profile, language: str, mirrored: bool) -> Answer:
+    """The verdict."""
+    result = qualitylib.check(image, profile, language=language, mirrored=mirrored)
+    return as_json(result.to_dict())
+
+
+def crop(
+    image: bytes,
+    profile: Profile,
+    language: str,
+    mirrored: bool,
+    sheet: Paper | None,
+    wants_json: bool,
+) -> Answer:
+    """The crop or its print sheet as a file, or both in JSON beside the verdict."""
+    result = qualitylib.crop(image, profile, language=language, mirrored=mirrored)
+    if result.jpeg is None:
+        return as_json({"detail": f"no crop can help: {result.refusal}", **result.to_dict()}, 422)
+    if wants_json:
+        return as_json(_with_files(result, sheet))
+    suffix = sheet_suffix(sheet) if sheet else ".jpg"
+    headers = {
+        "X-Verdict": str(result.verdict),
+        "X-Reasons": ";".join(result.reasons),
+        "Content-Disposition": f'attachment; filename="{"sheet" if sheet else "photo"}{suffix}"',
+    }
+    content = result.sheet(sheet) if sheet else result.jpeg
+    return Answer(content, _MEDIA_TYPES[suffix], headers=headers)
+
+
+def _with_files(result: Crop, sheet: Paper | None) -> dict[str, Any]:
+    files = {"image": result.jpeg or b""}
+    if sheet:
+        files["sheet"] = result.sheet(sheet)
+    return result.to_dict() | {name: base64.b64encode(files[name]).decode() for name in files}
+
+
+def compare(reference: bytes, probe: bytes) -> Answer:
+    """The score and the decision of our own matcher."""
+    try:
+        return as_json(qualitylib.compare(reference, probe).to_dict())
+    except ImageError as error:
+        raise type(error)(f"the {_faulty(reference)}: {error}") from error
+
+
+def _faulty(reference: bytes) -> str:
+    try:
+        qualitylib.Assessor().main_face(reference)
+    except ImageError:
+        return "reference"
+    return "probe"
+
+
+def guide(session: CaptureSession, frame: bytes, time: float) -> tuple[CaptureSession, Answer]:
+    """The session after one more frame, and its guidance; at the shot, with the `photo`."""
+    guidance = session.update(frame, time)
+    content = guidance.to_dict()
+    if photo := guidance.photo:
+        content["photo"] = _with_files(photo, "4x6" if photo.output else None)
+    return session, as_json(content)

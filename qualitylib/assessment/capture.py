@@ -1,0 +1,234 @@
+"""Frames from a camera in; steady advice, and the moment to shoot, out."""
+
+import math
+import statistics
+from collections import deque
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.checking import ProfileSource, as_profile
+from qualitylib.assessment.cropping import Crop, crop_faces, natives_of, window_pixels
+from qualitylib.assessment.steadying import RecentValues, SteadyAdvice
+from qualitylib.compliance.findings import Finding
+from qualitylib.compliance.framing import HEAD_ELEMENTS, SET_BY_CROP, Framer, Head, Obstacle
+from qualitylib.compliance.instructions import BY_OBSTACLE, Instruction, Wording, ranked_codes
+from qualitylib.compliance.verdict import judge
+from qualitylib.core.enums import Reason
+from qualitylib.core.geometry import Box
+from qualitylib.face.analysis import Face
+from qualitylib.face.finding import find_faces
+from qualitylib.face.mesh import Square
+from qualitylib.face.tracking import follow
+from qualitylib.images.sources import ImageSource, open_picture
+
+HOLD_STILL = "hold_still"
+
+_FRAME_SECONDS = 1 / 15  # if frames come without their times
+_FRAMES_A_CHECK = 6
+_HOLD_SECONDS = 0.7
+_SETBACK_SECONDS = 2.0  # for which what was wrong with a shot is shown
+_WIDE_OPEN = 0.85  # of the eyes' usual opening
+_OPEN_FRAMES = 3
+# These need the person's outline, so between checks they follow the size of the face.
+_HEAD_HEIGHTS = ("HeadHeight", "HeadHeightWithHair")
+_EACH_FRAME = (
+    *(name for name in HEAD_ELEMENTS if name not in _HEAD_HEIGHTS),
+    "HeadPoseYaw",
+    "HeadPosePitch",
+)
+
+
+@dataclass(frozen=True)
+class Guidance:
+    """What to do after one frame.
+
+    Attributes:
+        instruction: The one sentence to show. When all is well, its code is `hold_still`.
+        progress: From 0 to 1: for how much of the time before a shot all has been well.
+        box: The face in the frame, if there is one.
+        photo: This frame's crop, if it is the one to take.
+    """
+
+    instruction: Instruction
+    progress: float = 0.0
+    box: Box | None = None
+    photo: Crop | None = field(default=None, repr=False)
+
+    @property
+    def shoot(self) -> bool:
+        """Whether this frame is the photo. It never is during a blink."""
+        return self.photo is not None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The guidance without the photo, ready for JSON."""
+        return {
+            "instruction": self.instruction.to_dict(),
+            "progress": round(self.progress, 2),
+            "box": None if self.box is None else vars(self.box),
+            "shoot": self.shoot,
+        }
+
+
+class CaptureSession:
+    """Guides one person before one camera. It keeps no pixels, and survives pickling.
+
+    The face is tracked from frame to frame, and its crop is checked in every sixth. A frame is
+    the photo when nothing has been wrong for a moment, the eyes are wide open, and its own crop
+    passes. A head covering does not hold that up: it may be allowed.
+
+    >>> CaptureSession("uk").update("fixtures/portraits/collins.jpg").instruction
+    'Move closer to the camera.'
+
+    Args:
+        profile: As for `check`.
+        language: As for `check`.
+        mirrored: The frames are mirror images. Say so only if you pass them mirrored, and not if
+            you only show them so.
+        assessor: For your own elements, model or detector.
+
+    Raises:
+        InputError: The profile or the language cannot be used.
+    """
+
+    def __init__(
+        self,
+        profile: ProfileSource = "icao",
+        *,
+        language: str = "en",
+        mirrored: bool = False,
+        assessor: Assessor | None = None,
+    ) -> None:
+        self._assessor = assessor or Assessor()
+        self._profile = as_profile(profile, self._assessor)
+        self._wording = Wording(language, mirrored)
+        # A crop could straighten a tilted head, but would then tilt the shoulders.
+        live = tuple(
+            limit
+            for limit in self._profile.limits
+            if limit.element not in SET_BY_CROP or limit.element == "HeadPoseRoll"
+        )
+        self._live_profile = replace(self._profile, limits=live)
+        self._checker = Assessor(
+            [limit.own_element or limit.element for limit in live] or ["HeadPoseYaw"],
+            model=self._assessor.model,
+            extra_elements=self._assessor.extra_elements,
+        )
+        self._advice = SteadyAdvice()
+        self._time = -_FRAME_SECONDS
+        self._square: Square | None = None
+        self._frames_since_check = 0
+        self._height_ratios: dict[str, float] = {}
+        self._tracked = RecentValues(5)
+        self._checked = RecentValues(3)
+        self._openings: deque[float] = deque(maxlen=45)
+        self._well_since = math.inf
+        self._setback: list[str] = []
+        self._setback_until = -math.inf
+
+    def update(
+        self, frame: ImageSource, time: float | None = None, *, bgr: bool = False
+    ) -> Guidance:
+        """Take the next frame.
+
+        Args:
+            frame: Whatever `assess` takes; most often an array.
+            time: In seconds, from any start. By default, frames are a fifteenth of one apart.
+            bgr: An array's channels are blue, green, red, as OpenCV has them.
+
+        Raises:
+            ImageError: The frame cannot be read.
+        """
+        face = self._face_in(frame, bgr)
+        self._time = self._time + _FRAME_SECONDS if time is None else max(time, self._time)
+        if face is None:
+            return Guidance(self._show(["no_face"]))
+        codes = self._faults(face)
+        if not codes and self._time < self._setback_until:
+            codes = self._setback
+        is_well = not codes and len(self._checked) > 1
+        self._well_since = min(self._well_since, self._time) if is_well else math.inf
+        progress = min(max(self._time - self._well_since, 0) / _HOLD_SECONDS, 1)
+        instruction = self._show(codes or [HOLD_STILL])
+        if instruction.code != HOLD_STILL:
+            return Guidance(instruction, box=face.box)
+        photo = self._shot(face) if progress == 1 and self._has_wide_open_eyes() else None
+        return Guidance(instruction, progress, face.box, photo)
+
+    def _show(self, codes: list[str]) -> Instruction:
+        return self._wording.instruction(self._advice.update(codes, self._time))
+
+    def _face_in(self, frame: ImageSource, bgr: bool) -> Face | None:
+        picture = open_picture(frame, bgr=bgr)
+        face = None if self._square is None else follow(picture, self._square)
+        if face is None:
+            self._forget_face()
+            settings = self._assessor
+            found = find_faces(
+                picture, settings.subject, settings.min_confidence, settings.detector
+            )
+            face = found[0] if found and found[0].has_mesh else None
+        self._square = None if face is None else face.mesh.square
+        return face
+
+    def _forget_face(self) -> None:
+        """Whoever is found next may be somebody else."""
+        self._tracked.clear()
+        self._checked.clear()
+        self._openings.clear()
+        self._frames_since_check = 0
+        self._well_since = math.inf
+
+    def _faults(self, face: Face) -> list[str]:
+        """The codes of what is wrong, going by the last few frames."""
+        is_check_due = self._frames_since_check == 0
+        self._frames_since_check = (self._frames_since_check + 1) % _FRAMES_A_CHECK
+        self._openings.append(float(face.eyes.gaps.min()) / face.landmarks.eye_chin_distance)
+        now = self._geometry(face, afresh=is_check_due)
+        self._tracked.add(now)
+        tracked = self._tracked.medians()
+        head = Head.of(tracked)
+        if head is None:
+            return ["face_camera"]
+        if obstacle := Framer(head, self._profile).obstacle():
+            self._checked.clear()
+            return [BY_OBSTACLE[obstacle]]
+        if is_check_due or not self._checked:
+            self._check_crop(face, Head.of(now) or head)
+        findings = judge(self._checked.medians() | tracked, self._live_profile).findings
+        return _codes_to_mend(findings)
+
+    def _geometry(self, face: Face, *, afresh: bool) -> dict[str, float | None]:
+        natives = natives_of(face, _EACH_FRAME)
+        size = natives["HeadSize"] or math.nan
+        if afresh:
+            heights = natives_of(face, _HEAD_HEIGHTS)
+            self._height_ratios = {name: (heights[name] or 0) / size for name in heights}
+        return natives | {name: ratio * size for name, ratio in self._height_ratios.items()}
+
+    def _check_crop(self, face: Face, head: Head) -> None:
+        """Measure what the crop would show, so that the room around it does not count."""
+        window = Framer(head, self._profile).best()
+        rgb = face.picture.rgb if window is None else window_pixels(face.picture.rgb, window)
+        self._checked.add(self._checker.assess(rgb).natives)
+
+    def _has_wide_open_eyes(self) -> bool:
+        openings = list(self._openings)
+        return min(openings[-_OPEN_FRAMES:]) >= _WIDE_OPEN * statistics.median(openings)
+
+    def _shot(self, face: Face) -> Crop | None:
+        """The frame's crop, if it passes. Either way the wait begins again."""
+        self._well_since = math.inf
+        photo = crop_faces([face], self._profile, self._assessor, self._wording)
+        codes = _codes_to_mend(photo.findings)
+        if photo.jpeg and not codes:
+            return photo
+        self._setback = codes or [BY_OBSTACLE[Obstacle.TOO_CLOSE]]
+        self._setback_until = self._time + _SETBACK_SECONDS
+        return None
+
+
+def _codes_to_mend(findings: tuple[Finding, ...]) -> list[str]:
+    """Without what a person must judge, or what a crop will see to."""
+    mendable = (each for each in findings if each.reason is not Reason.HEAD_COVERING)
+    return [code for code in ranked_codes(mendable) if code not in ("crop", "needs_review")]

@@ -1,0 +1,223 @@
+"""One loose photo in, the file that a profile asks for out."""
+
+import io
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.checking import Check, ProfileSource, as_profile, check_vector
+from qualitylib.assessment.results import Assessment
+from qualitylib.compliance.framing import HEAD_ELEMENTS, Framer, Head, Obstacle, Window
+from qualitylib.compliance.instructions import Wording
+from qualitylib.compliance.profile import Limit, PhotoFormat, Profile
+from qualitylib.compliance.verdict import judge
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import NO_FACE_REASON, InputError
+from qualitylib.core.files import replacing
+from qualitylib.core.rows import NO_CROP, Row
+from qualitylib.elements.registry import ELEMENTS
+from qualitylib.face.analysis import Face
+from qualitylib.face.finding import MainFace
+from qualitylib.images.encode import Paper, encode_jpeg, print_sheet
+from qualitylib.images.sources import ImageSource
+
+# A new file would hide these faults and not mend them: it has no EXIF, and other blocks and levels.
+_HIDDEN_BY_RECODING = ("CameraSubjectDistance", "CompressionArtifacts", "Posterisation")
+_HEADER_BYTES = 20  # which FileSize does not count
+_BLOCKS_VANISH = 0.4  # the scale under which shrinking does mend JPEG's blocks
+
+
+@dataclass(frozen=True)
+class Cutting:
+    """A crop's JPEG and window, or else the `refusal` that says why no crop can help."""
+
+    jpeg: bytes | None = None
+    window: Window | None = None
+    refusal: str = ""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Crop(Check[Assessment]):
+    """A cropped photo, with the `Check` of that very file; with no crop, that of the original.
+
+    Attributes:
+        jpeg: The file's content, or None if no crop can help.
+        window: The part of the original that it shows.
+        refusal: Why no crop can help.
+        output: The profile's format.
+    """
+
+    jpeg: bytes | None = field(repr=False)
+    window: Window | None
+    refusal: str
+    output: PhotoFormat | None = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the JPEG, for its owner alone to read. Raises InputError if there is none."""
+        content = self._content()
+        with replacing(Path(path), private=True) as scratch:
+            scratch.write_bytes(content)
+
+    def sheet(self, paper: Paper = "4x6") -> bytes:
+        """Copies at true size: a JPEG for `4x6` (10 × 15 cm), or a PDF for `a4` or `letter`.
+
+        Raises:
+            InputError: There is no crop, or the profile gives no size in millimetres.
+        """
+        return sheet_of(self._content(), self.output, paper)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The verdict with `no_crop`, ready for JSON. It holds no pixels."""
+        return super().to_dict() | {NO_CROP: self.refusal}
+
+    def to_row(self) -> Row:
+        """The verdict with `no_crop`, as one flat row."""
+        return super().to_row() | {NO_CROP: self.refusal}
+
+    def _content(self) -> bytes:
+        if self.jpeg is None:
+            raise InputError(f"there is no crop: {self.refusal}")
+        return self.jpeg
+
+
+def sheet_of(jpeg: bytes, output: PhotoFormat | None, paper: Paper) -> bytes:
+    """A print sheet of a crop. Raises InputError without an `output` that gives its size."""
+    if output is None:
+        raise InputError("a print sheet needs a profile with an [output] section")
+    with Image.open(io.BytesIO(jpeg)) as photo:
+        return print_sheet(photo, output.dpi, paper)
+
+
+def crop(
+    image: ImageSource,
+    profile: ProfileSource = "icao",
+    *,
+    subject: MainFace = "largest",
+    assessor: Assessor | None = None,
+    bgr: bool = False,
+    box: Sequence[float] | None = None,
+    language: str = "en",
+    mirrored: bool = False,
+) -> Crop:
+    """Turn a photo upright, cut it to a profile's framing and format, and check the result.
+
+    Pixels are only turned and scaled. A face with too few for the profile is not enlarged.
+
+    >>> crop("fixtures/portraits/collins.jpg", "uk").refusal
+    'the face has too few pixels, and enlarging it would add none'
+
+    Args:
+        image: Whatever `assess` takes.
+        profile: As for `check`.
+        subject: As for `check`.
+        assessor: As for `check`.
+        bgr: As for `assess`.
+        box: As for `assess`.
+        language: As for `check`.
+        mirrored: The image is a mirror image. The crop is turned back, as documents need.
+
+    Raises:
+        ImageError: The image cannot be read.
+        InputError: The profile or another argument cannot be used.
+    """
+    assessor = assessor or Assessor(subject=subject)
+    limits = as_profile(profile, assessor)
+    wording = Wording(language, mirrored)
+    faces = assessor.faces(image, bgr=bgr, box=box)
+    path = str(image) if isinstance(image, str | os.PathLike) else ""
+    return crop_faces(faces, limits, assessor, wording, path)
+
+
+def crop_faces(
+    faces: Sequence[Face], limits: Profile, assessor: Assessor, wording: Wording, path: str = ""
+) -> Crop:
+    """As `crop`, for the first of the faces that were found in a picture."""
+    cutting, assessment = cut_and_assess(faces, limits, assessor, mirrored=wording.mirrored)
+    assessment = replace(assessment, path=path)
+    verdict = check_vector(assessment, limits)
+    return Crop(
+        verdict=verdict.verdict,
+        findings=verdict.findings,
+        assessment=assessment,
+        profile=limits.name,
+        wording=replace(wording, mirrored=False) if cutting.jpeg else wording,
+        jpeg=cutting.jpeg,
+        window=cutting.window,
+        refusal=cutting.refusal,
+        output=limits.output,
+    )
+
+
+def cut_and_assess(
+    faces: Sequence[Face], profile: Profile, assessor: Assessor, *, mirrored: bool = False
+) -> tuple[Cutting, Assessment]:
+    """The main face's crop with the assessment of its file; with no crop, that of the face."""
+    cutting = _cut(faces[0], profile, mirrored) if faces else Cutting(refusal=NO_FACE_REASON)
+    if cutting.jpeg is None:
+        return cutting, assessor.assess_faces(faces[:1])[0]
+    return cutting, assessor.assess(cutting.jpeg)
+
+
+def _cut(face: Face, profile: Profile, mirrored: bool) -> Cutting:
+    head = Head.of(natives_of(face, HEAD_ELEMENTS))
+    if head is None:
+        return Cutting(refusal="the face's landmarks cannot be found")
+    framer = Framer(head, profile)
+    window = framer.best()
+    if window is None:
+        return Cutting(refusal=str(framer.obstacle() or Obstacle.PROPORTIONS))
+    output = profile.output
+    size = output.size if output else (round(window.width), round(window.height))
+    if fault := _hidden_fault(face, profile, scale=size[1] / window.height):
+        return Cutting(refusal=f"a new file would only hide this fault: {fault}")
+    rgb = window_pixels(face.picture.rgb, window)
+    photo = Image.fromarray(rgb).resize(size, Image.Resampling.LANCZOS)
+    if mirrored:
+        photo = photo.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
+    dpi = output.dpi if output else None
+    return Cutting(encode_jpeg(photo, dpi, *_byte_range(profile, size)), window)
+
+
+def _byte_range(profile: Profile, size: tuple[int, int]) -> tuple[float, float]:
+    """The least and the most bytes that the profile allows a file of these sides."""
+    kilobytes = profile.by_element.get("FileSize", Limit("FileSize"))
+    ratio = profile.by_element.get("CompressionRatio", Limit("CompressionRatio"))
+    least = max(1000 * kilobytes.min, 3 * math.prod(size) / max(ratio.max, 1)) + _HEADER_BYTES
+    most = min(kilobytes.max, profile.output.max_kilobytes if profile.output else math.inf)
+    return least, 1000 * most
+
+
+def natives_of(face: Face, names: Sequence[str]) -> dict[str, float | None]:
+    """The native values of some of our elements."""
+    return {name: ELEMENTS[name].measurement(face).native for name in names}
+
+
+def _hidden_fault(face: Face, profile: Profile, scale: float) -> str:
+    names = [name for name in _HIDDEN_BY_RECODING if name in profile.by_element]
+    if scale < _BLOCKS_VANISH:
+        names = [name for name in names if name != "CompressionArtifacts"]
+    for name, value in natives_of(face, names).items():
+        limit = profile.by_element[name]
+        if value is not None and not limit.min <= value <= limit.max:
+            return judge({name: value}, Profile(profile.name, (limit,))).findings[0].evidence
+    return ""
+
+
+def window_pixels(rgb: Array, window: Window) -> Array:
+    """The window at the picture's own scale. Whole turns move whole pixels, and blur nothing."""
+    right, down = np.array(window.axes)
+    first_pixel = np.array(window.corner) + (right + down) / 2 - 0.5
+    if window.turn % 90 == 0:
+        first_pixel = np.rint(first_pixel)
+    size = (math.floor(window.width + 1e-6), math.floor(window.height + 1e-6))
+    matrix = np.column_stack([right, down, first_pixel])
+    flags = cv2.INTER_CUBIC | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(rgb, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)

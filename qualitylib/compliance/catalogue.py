@@ -1,0 +1,41 @@
+"""Sentences for applicants, from gettext catalogues. An entry's context is its code."""
+
+from collections.abc import Mapping
+from functools import cache
+from pathlib import Path
+
+from qualitylib.core.errors import InputError
+
+FOLDER = Path(__file__).parent / "messages"
+LANGUAGES = ("en", "es", "fr", "de")
+
+
+@cache
+def catalogue(language: str = "en") -> Mapping[str, str]:
+    """Each code's sentence. What a catalogue leaves untranslated is in English.
+
+    >>> catalogue("fr-CA")["open_eyes"]
+    'Gardez les deux yeux ouverts.'
+
+    Args:
+        language: One of `LANGUAGES`, perhaps with a region, or the path of your own `.po` file.
+
+    Raises:
+        InputError: There is no such language, or the file cannot be read.
+    """
+    import polib
+
+    base = language.replace("_", "-").partition("-")[0].lower()
+    is_own = language.endswith(".po")
+    if not is_own and base not in LANGUAGES:
+        raise InputError(
+            f"there are no instructions in {language!r}: use {', '.join(LANGUAGES)} or a .po file"
+        )
+    path = Path(language) if is_own else FOLDER / f"{base}.po"
+    try:
+        entries = polib.pofile(path.read_text("utf-8-sig"))
+    except (OSError, ValueError) as error:
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"cannot read the catalogue {language}: {cause}") from error
+    translated = {entry.msgctxt or "": entry.msgstr for entry in entries.translated_entries()}
+    return translated if language == "en" else {**catalogue("en"), **translated}

@@ -1,0 +1,80 @@
+import itertools
+import pickle
+
+import numpy as np
+import pytest
+from support import with_eyes_shut
+
+from benchmarks.serving import camera_frame
+from qualitylib import CaptureSession, check
+from qualitylib.assessment import capture
+from qualitylib.assessment.steadying import SteadyAdvice
+
+
+@pytest.fixture(scope="module")
+def frames(loose_rgb):
+    random = np.random.default_rng(0)
+    return {
+        "good": camera_frame(loose_rgb, random),
+        "blink": camera_frame(with_eyes_shut(loose_rgb), random),
+        "far": camera_frame(loose_rgb, random, scale=0.3),
+        "aside": camera_frame(loose_rgb, random, shift=-520),
+        "empty": np.full((720, 1280, 3), 200, np.uint8),
+    }
+
+
+def first_shot(session, frames):
+    guidances = enumerate(map(session.update, frames))
+    return next(((place, each) for place, each in guidances if each.shoot), (None, None))
+
+
+def test_a_good_sitter_is_shot_after_a_moment_and_searched_for_once(frames, monkeypatch):
+    searches = []
+    search = capture.find_faces
+    monkeypatch.setattr(capture, "find_faces", lambda *given: searches.append(1) or search(*given))
+    place, guidance = first_shot(CaptureSession("uk"), [frames["good"]] * 40)
+    assert 10 < place < 25
+    assert check(guidance.photo.jpeg, "uk")
+    assert len(searches) == 1
+
+
+def test_a_blink_at_that_moment_puts_the_shot_off(frames):
+    usual, _ = first_shot(CaptureSession("uk"), [frames["good"]] * 40)
+    blinking = [frames["good"]] * usual + [frames["blink"]] * 2 + [frames["good"]] * 60
+    place, _ = first_shot(CaptureSession("uk"), blinking)
+    assert place >= usual + 4
+
+
+def test_shut_eyes_are_never_shot(frames):
+    session = CaptureSession("uk")
+    assert first_shot(session, [frames["blink"]] * 30) == (None, None)
+    assert session.update(frames["blink"]).instruction.code == "open_eyes"
+
+
+@pytest.mark.parametrize(
+    ("name", "code"), [("far", "move_closer"), ("aside", "move_left"), ("empty", "no_face")]
+)
+def test_advice(frames, name, code):
+    assert CaptureSession().update(frames[name]).instruction.code == code
+    mirrored = CaptureSession(mirrored=True).update(frames[name][:, ::-1])
+    assert mirrored.instruction.code == code
+
+
+def test_a_session_is_small_and_finds_a_face_again(frames):
+    session = CaptureSession()
+    for name in ("good", "empty", "aside"):
+        stored = pickle.dumps(session)
+        session = pickle.loads(stored)
+        guidance = session.update(frames[name])
+        assert (guidance.box is None) == (name == "empty")
+    assert len(stored) < 50_000
+
+
+def test_advice_does_not_flicker_and_does_not_stick():
+    advice = SteadyAdvice()
+    wavering = itertools.islice(itertools.cycle([["turn_left"], ["hold_still"]]), 60)
+    shown = {advice.update(codes, step / 15) for step, codes in enumerate(wavering)}
+    assert shown == {"turn_left"}
+    others = itertools.islice(itertools.cycle([["chin_up"], ["open_eyes"]]), 15)
+    shown = [advice.update(codes, 4 + step / 15) for step, codes in enumerate(others)]
+    assert shown[-1] != "turn_left"

@@ -1,0 +1,52 @@
+import math
+
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from qualitylib import profiles
+from qualitylib.compliance.framing import Framer, Head
+
+
+@st.composite
+def heads(draw):
+    width, height = (draw(st.integers(500, 3000)) for _ in range(2))
+    chin = draw(st.floats(120, 450))
+    hair = chin * draw(st.floats(1.8, 2.4))
+    return Head(
+        picture_width=width,
+        picture_height=height,
+        eyes=(width * draw(st.floats(0.25, 0.75)), height * draw(st.floats(0.25, 0.75))),
+        roll=draw(st.sampled_from([0, 0, 90, -90, 180])) + draw(st.floats(-20, 20)),
+        eye_distance=0.58 * chin,
+        eyes_to_chin=chin,
+        height=min(hair, 2.1 * chin),
+        height_with_hair=hair,
+        width=1.3 * chin,
+    )
+
+
+@given(heads(), st.sampled_from(profiles()))
+def test_a_window_lies_in_the_picture_and_meets_the_limits(head, profile):
+    framer = Framer(head, profile)
+    window = framer.best()
+    assert (window is None) == (framer.obstacle() is not None)
+    if window is None:
+        return
+    axes = np.array(window.axes)
+    sides = np.array([window.width, window.height])
+    corners = window.corner + (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * sides) @ axes
+    assert (corners > -1e-6).all()
+    assert (corners < np.array([head.picture_width, head.picture_height]) + 1e-6).all()
+    x, y = axes @ (np.array(head.eyes) - window.corner) / sides
+    values = {
+        "HorizontalPosition": x,
+        "VerticalPosition": y,
+        "HeadHeight": head.height / window.height,
+        "HeadWidth": head.width / window.width,
+        "RoomBelowChin": 1 - y - head.eyes_to_chin / window.height,
+        "HeadPoseRoll": math.remainder(head.roll - window.turn, 360),
+    }
+    for name in values.keys() & profile.by_element.keys():
+        limit = profile.by_element[name]
+        assert limit.min - 1e-9 <= values[name] <= limit.max + 1e-9, name

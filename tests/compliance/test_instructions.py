@@ -1,0 +1,67 @@
+import pickle
+import re
+
+import polib
+import pytest
+
+from qualitylib import ELEMENTS, InputError, Reason, check, load_profile
+from qualitylib.compliance.catalogue import FOLDER, LANGUAGES, catalogue
+from qualitylib.compliance.findings import Finding
+from qualitylib.compliance.instructions import CODES, code_of, ranked_codes
+from qualitylib.compliance.verdict import judge
+
+
+def codes_for(**natives):
+    profile = load_profile("icao")
+    return ranked_codes(each for each in judge(natives, profile).findings if each.value is not None)
+
+
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_catalogue_is_whole_short_and_plain(language):
+    entries = polib.pofile(FOLDER / f"{language}.po")
+    assert {entry.msgctxt: entry.msgid for entry in entries} == catalogue("en")
+    assert entries.percent_translated() == 100
+    assert (language == "en") != ("Model-translated" in entries.header)
+    for code in CODES:
+        sentence = catalogue(language)[code]
+        assert len(sentence) < 90
+        assert not re.search(r"\d|" + "|".join(ELEMENTS), sentence)
+
+
+@pytest.mark.parametrize("reason", Reason)
+def test_every_reason_has_an_instruction(reason):
+    assert code_of(Finding(reason, "reject", "")) in CODES
+
+
+def test_what_rejects_comes_first_and_nothing_contradicts():
+    assert codes_for(HeadPoseYaw=6, MouthOpen=0.4) == ["close_mouth", "turn_right"]
+    assert codes_for(HeadPoseYaw=-20, MouthOpen=0.4) == ["turn_left", "close_mouth"]
+    assert codes_for(ExposureLevel=40, ChannelClipping=0.5) == ["more_light"]
+    assert codes_for(HeadPoseRoll=90) == ["rotate_picture"]
+
+
+def test_a_mirror_image_gets_the_same_instruction_when_it_is_declared(shared):
+    from qualitylib.images.decode import load_image
+
+    turned = load_image(next((shared / "data/london").glob("neutral_left_3*/004*"))).rgb
+
+    def turns(rgb, **options):
+        result = check(rgb, "enrolment", **options)
+        return [each.code for each in result.instructions if each.code.startswith("turn")]
+
+    # The nose points to the picture's left, which is the sitter's right.
+    assert turns(turned) == turns(turned[:, ::-1], mirrored=True) == ["turn_left"]
+    assert turns(turned[:, ::-1]) == ["turn_right"]
+
+
+def test_results_have_at_most_three_in_the_language_asked_for(hopper, tmp_path):
+    result = pickle.loads(pickle.dumps(check(hopper, language="de-AT").instructions))
+    assert len(result) == 3
+    assert (result[0].code, result[0]) == ("move_closer", "Kommen Sie näher an die Kamera.")
+    own = tmp_path / "nl.po"
+    own.write_text('msgctxt "move_closer"\nmsgid "x"\nmsgstr "Kom dichterbij."\n')
+    first, second, _ = check(hopper, language=str(own)).to_dict()["instructions"]
+    assert first == {"code": "move_closer", "text": "Kom dichterbij."}
+    assert second["text"] == catalogue("en")[second["code"]]
+    with pytest.raises(InputError, match="en, es, fr, de"):
+        check(hopper, language="xx")
