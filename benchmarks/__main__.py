@@ -25,6 +25,7 @@ SECTIONS = (
     "studios",
     "cropping",
     "service",
+    "auditing",
 )
 PAGE = ROOT / "docs" / "benchmarks.md"
 INTRODUCTION = """# Benchmarks

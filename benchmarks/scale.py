@@ -80,12 +80,12 @@ def matrix_report(random: np.random.Generator, folder: Path) -> Iterator[Figure]
     yield Figure("Its peak memory (MB)", cost.megabytes, at_most=2000, digits=0)
 
 
-def drawn_vectors(random: np.random.Generator) -> pl.DataFrame:
+def drawn_vectors(random: np.random.Generator, count: int = PHOTOS) -> pl.DataFrame:
     """Real vectors drawn at random, with their row numbers as paths and without subjects."""
     columns = vector_columns(ELEMENTS.values())
     real = pl.DataFrame(scored("muct") + scored("london"), schema=columns)
-    drawn = real[random.integers(len(real), size=PHOTOS)]
-    return drawn.with_columns(path=np.arange(PHOTOS).astype(str)).drop("subject")
+    drawn = real[random.integers(len(real), size=count)]
+    return drawn.with_columns(path=np.arange(count).astype(str)).drop("subject")
 
 
 def mated_scores(vectors: pl.DataFrame, random: np.random.Generator) -> pl.DataFrame:

@@ -61,12 +61,16 @@ if TYPE_CHECKING:
     from qualitylib.face.pose import Pose as Pose
     from qualitylib.images.decode import Picture as Picture
     from qualitylib.images.sources import ImageSource as ImageSource
+    from qualitylib.io.embeddings import as_templates as as_templates
     from qualitylib.io.listing import InputSource as InputSource
+    from qualitylib.io.pairs import read_pair_list as read_pair_list
     from qualitylib.io.scores import ScoreSource as ScoreSource
     from qualitylib.io.sources import TableSource as TableSource
     from qualitylib.io.stored_vectors import StoredVector as StoredVector
     from qualitylib.io.templates import read_templates as read_templates
     from qualitylib.io.templates import write_templates as write_templates
+    from qualitylib.io.verification_sets import VerificationSet as VerificationSet
+    from qualitylib.io.verification_sets import read_verification_set as read_verification_set
     from qualitylib.matching.decision import PairDecision as PairDecision
     from qualitylib.matching.matchers import MatcherOptions as MatcherOptions
     from qualitylib.matching.matchers import load_matcher as load_matcher
@@ -77,17 +81,26 @@ if TYPE_CHECKING:
     from qualitylib.predictor.pair import Prediction as Prediction
     from qualitylib.predictor.pair import Predictor as Predictor
     from qualitylib.predictor.results import Accuracy as Accuracy
+    from qualitylib.predictor.results import CauseImportance as CauseImportance
     from qualitylib.predictor.results import Dependence as Dependence
     from qualitylib.predictor.results import Training as Training
     from qualitylib.predictor.scalar import ScalarModel as ScalarModel
     from qualitylib.predictor.scalar_training import ScalarTraining as ScalarTraining
     from qualitylib.reports.catalogue import report as report
     from qualitylib.reports.document import Report as Report
+    from qualitylib.reports.ranking import plot_ranking as plot_ranking
+    from qualitylib.workflows.audit.results import Audit as Audit
+    from qualitylib.workflows.audit.results import CauseAudit as CauseAudit
+    from qualitylib.workflows.audit.results import Duplicate as Duplicate
+    from qualitylib.workflows.audit.results import GroupAudit as GroupAudit
+    from qualitylib.workflows.audit.run import audit as audit
     from qualitylib.workflows.check import check_batch as check_batch
     from qualitylib.workflows.check import check_many as check_many
     from qualitylib.workflows.check import check_vectors as check_vectors
     from qualitylib.workflows.degrade import DegradeSummary as DegradeSummary
     from qualitylib.workflows.degrade import degrade as degrade
+    from qualitylib.workflows.embeddings import embedding_length as embedding_length
+    from qualitylib.workflows.embeddings import score_embeddings as score_embeddings
     from qualitylib.workflows.evaluate_elements import ElementsEvaluation as ElementsEvaluation
     from qualitylib.workflows.evaluate_elements import evaluate_elements as evaluate_elements
     from qualitylib.workflows.evaluate_fairness import ColumnFairness as ColumnFairness
@@ -111,6 +124,8 @@ if TYPE_CHECKING:
     from qualitylib.workflows.match_enrolment import enrol as enrol
     from qualitylib.workflows.predict import PairPredictions as PairPredictions
     from qualitylib.workflows.predict import predict_pairs as predict_pairs
+    from qualitylib.workflows.rank import QualityRanking as QualityRanking
+    from qualitylib.workflows.rank import rank_quality as rank_quality
     from qualitylib.workflows.score import ScoreSummary as ScoreSummary
     from qualitylib.workflows.score import assess_many as assess_many
     from qualitylib.workflows.score import score as score
@@ -148,23 +163,30 @@ _EXPORTS = {
     "face.pose": ("Pose",),
     "images.decode": ("Picture",),
     "images.sources": ("ImageSource",),
+    "io.embeddings": ("as_templates",),
     "io.listing": ("InputSource",),
+    "io.pairs": ("read_pair_list",),
     "io.scores": ("ScoreSource",),
     "io.sources": ("TableSource",),
     "io.stored_vectors": ("StoredVector",),
     "io.templates": ("read_templates", "write_templates"),
+    "io.verification_sets": ("VerificationSet", "read_verification_set"),
     "matching.decision": ("PairDecision",),
     "matching.matchers": ("MatcherOptions", "load_matcher"),
     "matching.protocol": ("Matcher", "Threshold"),
     "matching.templates": ("EnrolmentFailure", "Templates"),
     "predictor.pair": ("Prediction", "Predictor"),
-    "predictor.results": ("Accuracy", "Dependence", "Training"),
+    "predictor.results": ("Accuracy", "Dependence", "Training", "CauseImportance"),
     "predictor.scalar": ("ScalarModel",),
     "predictor.scalar_training": ("ScalarTraining",),
     "reports.catalogue": ("report",),
     "reports.document": ("Report",),
+    "reports.ranking": ("plot_ranking",),
+    "workflows.audit.results": ("Audit", "CauseAudit", "Duplicate", "GroupAudit"),
+    "workflows.audit.run": ("audit",),
     "workflows.check": ("check_batch", "check_many", "check_vectors"),
     "workflows.degrade": ("DegradeSummary", "degrade"),
+    "workflows.embeddings": ("embedding_length", "score_embeddings"),
     "workflows.evaluate_elements": ("ElementsEvaluation", "evaluate_elements"),
     "workflows.evaluate_fairness": ("ColumnFairness", "FairnessEvaluation", "evaluate_fairness"),
     "workflows.evaluate_matcher": ("evaluate_matcher",),
@@ -177,6 +199,7 @@ _EXPORTS = {
     "workflows.match": ("MatchResult", "match"),
     "workflows.match_enrolment": ("enrol",),
     "workflows.predict": ("PairPredictions", "predict_pairs"),
+    "workflows.rank": ("QualityRanking", "rank_quality"),
     "workflows.score": ("ScoreSummary", "assess_many", "score"),
     "workflows.tally": ("CheckSummary",),
     "workflows.train": ("train_predictor", "train_scalar"),

@@ -12,10 +12,11 @@ from itertools import pairwise
 import numpy as np
 
 from qualitylib import ELEMENTS
-from qualitylib.assessment.defects import SIDE_EFFECT, SOUND_SCALAR, shows_defect
+from qualitylib.assessment.defects import SIDE_EFFECT, shows_defect
 from qualitylib.core.arrays import Array
 from qualitylib.elements import VERSION
 from qualitylib.models import FOLDER
+from qualitylib.predictor.causes import SCALAR_KNOTS
 from qualitylib.predictor.features import term_for
 from qualitylib.predictor.scalar import ScalarModel, ramp_features, shipped_scalar
 from qualitylib.predictor.scalar_training import model_from_steps, non_negative_ridge
@@ -25,7 +26,7 @@ from training.unified import DAMAGED_EVERY, ELEMENT_NAMES, MATCHER, expected
 
 MENDABLE = [name for name in ELEMENT_NAMES if ELEMENTS[name].cause and ELEMENTS[name].has_scalar]
 TERMS = tuple(term_for(f"{name}.scalar", None) for name in MENDABLE)
-KNOTS = np.tile([0, 1, 3, 10, 25, 50, 75, SOUND_SCALAR], (len(TERMS), 1)).astype(float)
+KNOTS = np.tile(SCALAR_KNOTS, (len(TERMS), 1))
 # The sets with damaged copies, and of how many images each has one.
 DAMAGED_SETS = dict.fromkeys(("lfw", "cfp", "london"), DAMAGED_EVERY) | dict.fromkeys(
     ("congress", "caltech", "muct"), 1

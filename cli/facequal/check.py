@@ -28,9 +28,7 @@ def check(
     arguments: Annotated[
         list[str] | None, Argument(metavar="INPUT...", help=options.IMAGES)
     ] = None,
-    profile: Annotated[
-        str, Option(metavar="NAME|FILE", help="One of `facequal profiles`, or your own TOML file.")
-    ] = "icao",
+    profile: options.Profile = "icao",
     vectors: Annotated[
         str | None, Option(metavar="TABLE", help="Judge stored vectors, and read no image.")
     ] = None,

@@ -9,6 +9,7 @@ import typer
 
 import qualitylib
 from facequal import (
+    audit,
     check,
     compare,
     degrade,
@@ -36,6 +37,7 @@ app = typer.Typer(
 for command in (
     score.score,
     check.check,
+    audit.audit,
     profiles.profiles,
     elements.elements,
     compare.compare,

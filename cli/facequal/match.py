@@ -24,7 +24,8 @@ def match(
     source: Annotated[
         str,
         Argument(
-            metavar="INPUT", help="A manifest with `subject`, a folder per person, or templates."
+            metavar="INPUT",
+            help="A manifest with `subject`, a folder per person, templates, or .npy embeddings.",
         ),
     ],
     choice: MatcherChoice,
@@ -43,7 +44,8 @@ def match(
         str | None, Option(metavar="TARGETS", help="Compare with these, and not with each other.")
     ] = None,
     pairs: Annotated[
-        Path | None, Option(metavar="FILE", help="Only these pairs: a table, or LFW's pairs.txt.")
+        Path | None,
+        Option(metavar="FILE", help="Only these pairs: a table, or a known set's list."),
     ] = None,
     top: Annotated[
         int | None, Option(min=1, metavar="K", help="Keep each query's K best candidates.")
@@ -51,6 +53,14 @@ def match(
     save_templates: Annotated[
         Path | None,
         Option(metavar="FILE.npz", parser=location, help="Keep INPUT's templates for later runs."),
+    ] = None,
+    names: Annotated[
+        Path | None,
+        Option(metavar="TABLE", help="For embeddings: each row's `path` and perhaps `subject`."),
+    ] = None,
+    lengths: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="For embeddings: write their lengths, a baseline quality."),
     ] = None,
     subject: options.Subject = "largest",
     key: options.Key = "path",
@@ -65,7 +75,10 @@ def match(
 
     if output is None and save_templates is None:
         raise InputError("name a file for the scores (-o), another for the templates, or both")
-    queries = _read(source)
+    is_embeddings = source.lower().endswith(".npy")
+    if not is_embeddings and (names or lengths):
+        raise InputError("--names and --lengths go with an INPUT of .npy embeddings")
+    queries = _embeddings(source, names, lengths) if is_embeddings else _read(source)
     targets = None
     if against:
         targets = queries if against == source else _read(against)
@@ -95,6 +108,20 @@ def match(
         if written:
             note(f"Wrote {written}.")
     raise typer.Exit(1 if result.unreadable else 0)
+
+
+def _embeddings(source: str, names: Path | None, lengths: Path | None) -> "Templates":
+    from qualitylib.io.embeddings import as_templates
+    from qualitylib.io.writing import check_table_target, save_frames
+    from qualitylib.workflows.embeddings import LENGTH, lengths_of
+
+    templates = as_templates(source, names)
+    if lengths:
+        check_table_target(lengths, [LENGTH], [source, names or source])
+        table = lengths_of(templates)
+        save_frames(lengths, table.schema, [table])
+        note(f"Wrote {lengths}.")
+    return templates
 
 
 def _read(argument: str) -> "InputSource":

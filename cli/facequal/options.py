@@ -24,6 +24,9 @@ Output = Annotated[
     ),
 ]
 Subject = Annotated[Literal["largest", "central"], Option(help="Which face is the subject.")]
+Profile = Annotated[
+    str, Option(metavar="NAME|FILE", help="One of `facequal profiles`, or your own TOML file.")
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Page = Annotated[
     Path | None,

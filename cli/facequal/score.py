@@ -91,6 +91,7 @@ def _is_one_image(inputs: "list[str | Input]") -> bool:
     from qualitylib.images.video import VIDEO_SUFFIXES
     from qualitylib.io.inputs import IMAGE_SUFFIXES, suffix_of
     from qualitylib.io.manifests import MANIFEST_SUFFIXES
+    from qualitylib.io.verification_sets import is_verification_set
     from qualitylib.io.videos import is_video
 
     if len(inputs) != 1:
@@ -98,7 +99,7 @@ def _is_one_image(inputs: "list[str | Input]") -> bool:
     (given,) = inputs
     if not isinstance(given, str):
         return isinstance(given.source, bytes) and not is_video(given)
-    if suffix_of(given) in VIDEO_SUFFIXES:
+    if suffix_of(given) in VIDEO_SUFFIXES or is_verification_set(given):
         return False
     if is_url(given):
         return suffix_of(given) in IMAGE_SUFFIXES

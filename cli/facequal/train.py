@@ -24,10 +24,14 @@ def train(
     ] = False,
     elements: Annotated[
         str | None,
-        Option(metavar="A,B", help="Use only these. [default: all but the unified score]"),
+        Option(metavar="A,B", help="Use only these. [default: all but the next two kinds]"),
     ] = None,
     with_unified: Annotated[
         bool, Option("--with-unified", help="Let R use UnifiedQualityScore too.")
+    ] = False,
+    with_stand_ins: Annotated[
+        bool,
+        Option("--with-stand-ins", help="Also use what only goes with a cause, such as framing."),
     ] = False,
     matcher_name: Annotated[
         str | None,
@@ -44,6 +48,7 @@ def train(
         scores,
         vectors,
         elements=options.names(elements),
+        with_stand_ins=with_stand_ins,
         threshold=operating.threshold,
         fmr=operating.fmr,
         starting_error=operating.starting_error,

@@ -5,10 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 from qualitylib.core.enums import Reason
 from qualitylib.elements.declaration import Element, Measurement
+from qualitylib.predictor.causes import sound_scalar
 
-SOUND_SCALAR = 90  # an element that scores this much or more is never blamed
-# Narrow eyes and a smile are no defects, so these count from the standard's own midpoint.
-_SOUND_BY_CAUSE = {Reason.EYES_CLOSED: 50, Reason.MOUTH_OPEN: 50}
 # These say that detail is lost, and others say how.
 _SUMMARIES = ("Sharpness", "Resolution")
 
@@ -22,7 +20,7 @@ def shows_defect(element: Element, scalar: int | None) -> bool:
     """Whether this scalar is a defect. An element with no `cause` or no scalar shows none."""
     if element.cause is None or scalar is None:
         return False
-    return scalar < _SOUND_BY_CAUSE.get(element.cause, SOUND_SCALAR)
+    return scalar < sound_scalar(element)
 
 
 def defects(

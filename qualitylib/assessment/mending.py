@@ -1,11 +1,8 @@
 """What a pair's predicted score would gain if its photos' defects were mended."""
 
-import json
-import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 
@@ -21,19 +18,10 @@ from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
 from qualitylib.elements.declaration import Element, Measurement
 from qualitylib.elements.unified import UNIFIED
-from qualitylib.models import FOLDER
+from qualitylib.predictor.causes import HIDING, mended_values
 from qualitylib.predictor.features import Term
 from qualitylib.predictor.pair import Predictor
 from qualitylib.predictor.scalar import shipped_scalar
-
-# Mending these also lets what they hid be measured, and steadies the landmarks.
-_HIDING = (Reason.POSE, Reason.BLUR, Reason.OCCLUSION, Reason.GLASSES)
-
-
-@cache
-def good_portrait() -> dict[str, float]:
-    """Each element's median native value on studio portraits."""
-    return dict(json.loads((FOLDER / "good_portrait.json").read_bytes()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +78,13 @@ class Pair:
         matrix = self.matrix.copy()
         for values, photo in zip(matrix, self.photos, strict=True):
             own = causes & set(defects(photo, self.known))
-            uncovers = not own.isdisjoint(_HIDING)
+            uncovers = not own.isdisjoint(HIDING)
             for place, term in enumerate(self.model.terms):
                 is_affected = term.element == SIDE_EFFECT or np.isnan(values[place])
                 if term.element == UNIFIED.name:
                     values[place] += self._unified_gain(term, photo, own)
                 elif self._cause_of(term.element) in own or (uncovers and is_affected):
-                    values[place] = _mended_value(term, values[place])
+                    values[place] = mended_values(term, values[place])
         return matrix
 
     def _cause_of(self, name: str) -> Reason | None:
@@ -116,16 +104,5 @@ class Pair:
         matrix = self.matrix.copy()
         for place, term in enumerate(self.model.terms):
             if term.element == element:
-                matrix[:, place] = [_mended_value(term, value) for value in matrix[:, place]]
+                matrix[:, place] = mended_values(term, matrix[:, place])
         return self._similarity(matrix)
-
-
-def _mended_value(term: Term, value: float) -> float:
-    """A good portrait's value, unless this one is as good."""
-    good = 100 if term.name != term.element else good_portrait().get(term.name, term.best)
-    if good is None:
-        return value
-    if math.isinf(good):  # a user's element; the trees are flat beyond what they have seen
-        good = math.copysign(1e30, good)
-    own_goodness, good_goodness = term.goodness(np.array([value, good]))
-    return value if term.best is not None and own_goodness >= good_goodness else good

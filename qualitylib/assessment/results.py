@@ -143,7 +143,7 @@ class Assessment(Mapping[str, Measurement]):
         row["subject"] = printable(self.subject)
         for name, point in self.landmarks:
             row[f"{name}_x"], row[f"{name}_y"] = point or (None, None)
-        return row | dict(self.details)
+        return row | {name: cell for name, cell in self.details.items() if name not in row}
 
     def _repr_html_(self) -> str:
         caption = ": ".join(text for text in (self.path, self.status, self.reason) if text)

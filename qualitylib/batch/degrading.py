@@ -1,12 +1,13 @@
 """The job that makes one image's damaged copies."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from qualitylib.batch.jobs import Record
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import ImageError, InputError
+from qualitylib.core.rows import Cell
 from qualitylib.degradation.kinds import KINDS, degrade
 from qualitylib.degradation.original import Original
 from qualitylib.images.decode import load_image
@@ -39,6 +40,7 @@ class DegradedImage:
     subject: str
     copies: tuple[DamagedCopy, ...]
     failure: str = ""
+    details: Mapping[str, Cell] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -65,7 +67,9 @@ class Degrading:
             for kind, levels in self.levels.items()
             for level in levels
         ]
-        return asdict(DegradedImage(item.path, item.subject, tuple(copies)))
+        return asdict(
+            DegradedImage(item.path, item.subject, tuple(copies), details=dict(item.details))
+        )
 
     def _write_copy(self, item: Input, original: Original, kind: str, level: float) -> DamagedCopy:
         """Its pixels are freed on return, before the next copy is made."""
@@ -83,4 +87,6 @@ class Degrading:
     def result(self, record: Record) -> DegradedImage:
         """The image with its copies."""
         copies = tuple(DamagedCopy(**copy) for copy in record["copies"])
-        return DegradedImage(record["path"], record["subject"], copies, record["failure"])
+        return DegradedImage(
+            record["path"], record["subject"], copies, record["failure"], record["details"]
+        )

@@ -9,6 +9,7 @@ from qualitylib.assessment.assessor import Assessor
 from qualitylib.batch.jobs import Record
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError, NoFaceError
+from qualitylib.core.rows import CARRIED
 from qualitylib.core.text import printable
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
@@ -69,6 +70,7 @@ class Enrolling:
             status=Status(record["status"]),
             failure=record["failure"],
             digest=record.get("digest", ""),
+            details=record["details"],
         )
 
 
@@ -76,6 +78,7 @@ def _record(item: Input, status: Status, failure: str = "") -> Record:
     return {
         "path": printable(item.path),
         "subject": printable(item.subject),
+        "details": {name: cell for name, cell in item.details.items() if name != CARRIED},
         "status": status.value,
         "failure": printable(failure),
     }

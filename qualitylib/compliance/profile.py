@@ -49,6 +49,10 @@ class Limit:
         """The element that is limited."""
         return self.own_element or ELEMENTS[self.element]
 
+    def is_for_review(self, excess: Any) -> Any:
+        """Whether a value this far outside, or each of an array, needs a review and no more."""
+        return (excess < self.tolerance) | self.review_only
+
     def advice_for(self, *, too_high: bool) -> Advice:
         """The reason and the remedy for a value on one side of the range.
 

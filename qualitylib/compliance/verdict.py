@@ -111,7 +111,7 @@ def _finding(limit: Limit, natives: Mapping[str, object]) -> Finding | None:
     if math.isnan(value):
         return None if limit.if_measured else _unmeasured(limit, natives)
     excess = max(limit.min - value, value - limit.max)
-    for_review = limit.review_only or excess < limit.tolerance
+    for_review = limit.is_for_review(excess)
     if limit.tolerance:
         severity = excess / limit.tolerance
     else:

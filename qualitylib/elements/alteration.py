@@ -30,6 +30,7 @@ _WIDEST_GAP = np.ones((45, 1), np.uint8)  # in levels
     mapping=between(0.745, 0.89, 0.01),
     reason=Reason.DISTORTION,
     advice=NO_STRETCH,
+    stand_in=True,
 )
 def face_proportion(face: Face) -> float:
     """Width of the face over its height. Nearly all lie from 0.76 to 0.88, unless stretched."""

@@ -20,6 +20,7 @@ family = Family(
     reason=Reason.BACKGROUND,
     advice=LIGHT_WALL,
     whole_picture=True,
+    stand_in=True,
 )
 
 _LEAST_SHARE = 0.01  # of the window; less is more likely hair than wall

@@ -7,7 +7,7 @@ from qualitylib.elements.mappings import rising
 from qualitylib.face.analysis import Face
 from qualitylib.images.camera import Lens
 
-family = Family("Camera", whole_picture=True)
+family = Family("Camera", whole_picture=True, stand_in=True)
 
 STEP_BACK = Advice(Reason.DISTORTION, "have the photo taken from a metre or more away")
 _ADULT_EYE_DISTANCE_METRES = 0.063

@@ -77,6 +77,7 @@ class Element:
     too_high: Advice | None = None
     cause: Reason | None = None
     worse_can_help: bool = True
+    stand_in: bool = False
     whole_picture: bool = False
     iso_id: int | None = None
     own_scale: bool = False
@@ -163,6 +164,7 @@ class Declaration(TypedDict, total=False):
     too_high: Advice | None
     cause: Reason | str | None
     worse_can_help: bool
+    stand_in: bool
     whole_picture: bool
     iso_id: int | None
     own_scale: bool
@@ -181,6 +183,7 @@ def element(
     too_high: Advice | None = None,
     cause: Reason | str | None = None,
     worse_can_help: bool = True,
+    stand_in: bool = False,
     whole_picture: bool = False,
     family: str = "Your own",
     iso_id: int | None = None,
@@ -211,6 +214,8 @@ def element(
         cause: The kind of defect that it measures, if somebody can mend it. By default `reason`.
         worse_can_help: Whether a worse value can ever raise a mate score, as a turned head does
             against another turned head. If not, a predictor is never allowed to learn so.
+        stand_in: It cannot change a mate score itself, and only goes with what does, as the
+            place in the frame goes with a turned head. Training leaves it out unless asked.
         whole_picture: Whether it needs more of the picture than an aligned crop shows.
         family: The heading that it stands under.
         iso_id: Its identifier, if it is one of the 28 outputs of ISO/IEC 29794-5.
@@ -239,6 +244,7 @@ def element(
             too_high=too_high or usual,
             cause=None if named_cause is None else as_reason(named_cause),
             worse_can_help=worse_can_help,
+            stand_in=stand_in,
             whole_picture=whole_picture,
             iso_id=iso_id,
             own_scale=own_scale,

@@ -46,7 +46,9 @@ def second_face_size(face: Face) -> float:
     return areas[1] / areas[0] if len(areas) > 1 else 0.0
 
 
-@family.element("LandmarkConfidence", unit="log odds", best=HIGHER, mapping=rising(5, 5))
+@family.element(
+    "LandmarkConfidence", unit="log odds", best=HIGHER, mapping=rising(5, 5), stand_in=True
+)
 def landmark_confidence(face: Face) -> float:
     """How sure the mesh network is of the face. Below 5, lengths and angles are rough."""
     return face.mesh.presence

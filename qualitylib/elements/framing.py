@@ -11,7 +11,7 @@ from qualitylib.elements.mappings import between, rising
 from qualitylib.face.analysis import Face
 from qualitylib.face.mesh import EARS
 
-family = Family("Framing", cause=Reason.FRAMING, whole_picture=True)
+family = Family("Framing", cause=Reason.FRAMING, whole_picture=True, stand_in=True)
 
 MOVE_CLOSER = Advice(Reason.FRAMING, "move closer to the camera, or crop tighter")
 MOVE_BACK = Advice(Reason.FRAMING, "move back from the camera")
@@ -36,6 +36,7 @@ _TALLEST_HEAD = 2.1  # with short hair, on adults
     advice="take the photo with more pixels on the face",
     cause=Reason.RESOLUTION,
     whole_picture=False,
+    stand_in=False,
 )
 def inter_eye_distance(face: Face) -> float:
     """Between the eye centres, corrected for yaw; in profile, inferred from the face's height."""

@@ -22,6 +22,7 @@ family = Family(
     mapping=complement,
     whole_picture=True,
     worse_can_help=False,
+    stand_in=True,  # unmeasured on turned heads, which they would stand in for
     since=2,
 )
 

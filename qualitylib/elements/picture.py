@@ -6,7 +6,7 @@ from qualitylib.elements.declaration import HIGHER, LOWER, Advice, Family
 from qualitylib.elements.mappings import between
 from qualitylib.face.analysis import Face
 
-family = Family("Format", whole_picture=True, since=2)
+family = Family("Format", whole_picture=True, stand_in=True, since=2)
 
 CROP_TO_SHAPE = "crop the photo to the shape that is asked for"
 _HIGHER_QUALITY = "save the photo at a higher quality"

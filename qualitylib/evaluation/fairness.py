@@ -1,6 +1,6 @@
 """How alike a quality value, or a decision, treats groups of people."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,13 +8,15 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
 from qualitylib.evaluation.deviance import gap_reaching, pair_deviance, surest_pairs
-from qualitylib.evaluation.statistics import REPLICATES, Interval, bootstrap, codes
+from qualitylib.evaluation.statistics import REPLICATES, Interval, codes, mean_interval
 from qualitylib.evaluation.statistics import wilson_interval as wilson_interval
 
 QUANTILES = (0.05, 0.25, 0.5, 0.75, 0.95)
 
 _SIGNIFICANCE = 0.05
 _MOST_WHOLE_STEPS = 1000
+_LARGE_SHUFFLE = 500_000  # people × rules
+_TURNS_A_SHUFFLE = 25
 
 
 @dataclass(frozen=True)
@@ -99,10 +101,10 @@ def gini(values: Array) -> float:
 
 def _split(groups: Array) -> dict[str, Array]:
     """A mask for each group, in the order of their names."""
-    names = np.unique(groups)
+    names, numbers = np.unique(groups, return_inverse=True)
     if len(names) < 2:
         raise InputError(f"fairness needs at least two groups, and there is only {names.tolist()}")
-    return {str(name): groups == name for name in names}
+    return {str(name): numbers == number for number, name in enumerate(names)}
 
 
 def rejection_gap(rejected: Array, groups: Array, subjects: Array | None = None) -> RejectionGap:
@@ -139,17 +141,11 @@ def rejection_gaps(
     rejected_counts = [np.bincount(person, rejected) for rejected in rejections.values()]
     counts = np.column_stack([np.bincount(person), *rejected_counts]).astype(np.float32)
 
-    def group_rates(order: Array) -> Array:
-        totals = np.add.reduceat(counts[order], group_starts, dtype=float)
-        return np.asarray(totals[:, 1:] / totals[:, :1])
-
-    random = np.random.default_rng(0)
-    by_chance = np.empty(REPLICATES)
-    for replicate in range(REPLICATES):
-        shuffled = group_rates(random.permutation(len(counts)))
-        by_chance[replicate] = surest_pairs(shuffled, people).deviance.max()
-
-    observed = group_rates(np.arange(len(counts)))
+    ends = np.append(group_starts, len(counts))
+    by_chance = np.array(
+        [surest_pairs(rates, people).deviance.max() for rates in _shuffled_rates(counts, ends)]
+    )
+    observed = _rates(np.add.reduceat(counts, group_starts, dtype=float))
     gaps = {}
     for rates, (rule, rejected) in zip(observed.T, rejections.items(), strict=True):
         by_group = {
@@ -163,6 +159,31 @@ def rejection_gaps(
         }
         gaps[rule] = _judge_gap(by_group, people, float(rejected.mean()), by_chance)
     return gaps
+
+
+def _rates(totals: Array) -> Array:
+    return np.asarray(totals[:, 1:] / totals[:, :1])
+
+
+def _shuffled_rates(counts: Array, ends: Array) -> Iterator[Array]:
+    """Groups × rules, for each shuffle of the people.
+
+    A large shuffle is slow, so it serves several times: turned round by a random step, it is
+    another.
+    """
+    random = np.random.default_rng(0)
+    turns = 1 if counts.size < _LARGE_SHUFFLE else _TURNS_A_SHUFFLE
+    for _ in range(REPLICATES // turns):
+        shuffled = counts[random.permutation(len(counts))]
+        steps = (
+            random.integers(len(counts), size=(turns, 1)) if turns > 1 else np.zeros((1, 1), int)
+        )
+        laps, places = np.divmod(ends + steps, len(counts))
+        cuts, cut_of_place = np.unique(np.append(places, 0), return_inverse=True)
+        pieces = np.add.reduceat(shuffled, cuts, dtype=float)
+        before = np.cumsum(pieces, axis=0) - pieces
+        running = before[cut_of_place[:-1].reshape(places.shape)] + laps[..., None] * pieces.sum(0)
+        yield from map(_rates, np.diff(running, axis=1))
 
 
 def _judge_gap(
@@ -209,10 +230,25 @@ def value_fairness(values: Array, groups: Array, subjects: Array | None = None) 
     Raises:
         InputError: There is only one group.
     """
+    return value_fairnesses({"": values}, groups, subjects)[""]
+
+
+def value_fairnesses(
+    columns: Mapping[str, Array], groups: Array, subjects: Array | None = None
+) -> dict[str, ValueFairness]:
+    """`value_fairness` for each of several columns."""
+    members = _split(groups)
+    people = None if subjects is None else codes(subjects)
+    return {name: _value_fairness(values, members, people) for name, values in columns.items()}
+
+
+def _value_fairness(
+    values: Array, members: Mapping[str, Array], subjects: Array | None
+) -> ValueFairness:
     known = np.isfinite(values)
     by_group = {}
     sorted_values = []
-    for name, is_member in _split(groups).items():
+    for name, is_member in members.items():
         rows = is_member & known
         ordered = np.sort(values[rows]) if rows.any() else np.array([np.nan])
         people = None if subjects is None else subjects[rows]
@@ -221,7 +257,7 @@ def value_fairness(values: Array, groups: Array, subjects: Array | None = None) 
             count=int(np.count_nonzero(is_member)),
             missing=int(np.count_nonzero(is_member & ~known)),
             mean=float(ordered.mean()),
-            mean_interval=bootstrap(np.mean, values[rows], groups=people),
+            mean_interval=mean_interval(values[rows], people),
             quantiles=dict(zip(map(str, QUANTILES), quantiles, strict=True)),
         )
         sorted_values.append(ordered)

@@ -1,6 +1,6 @@
 """Error versus reject: what discarding the comparisons of lowest quality does to the errors."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
@@ -185,6 +185,7 @@ def bootstrap_paucs(
     calibration: Calibration,
     subjects: Array,
     replicates: int = REPLICATES,
+    limits: Sequence[float] = LIMITS,
 ) -> dict[str, Array]:
     """Normalised areas in bootstrap draws of subjects, with the threshold refitted in each.
 
@@ -195,15 +196,16 @@ def bootstrap_paucs(
         calibration: The mated comparisons and their threshold.
         subjects: Each image's subject, as a number from 0.
         replicates: The number of draws.
+        limits: The discard fractions up to which areas are taken.
 
     Returns:
-        For each algorithm, replicates × `LIMITS` areas; NaN for a draw without errors.
+        For each algorithm, replicates × `limits` areas; NaN for a draw without errors.
     """
     mated = calibration.mated
     # Draws of many subjects hardly move the place of the last limit, so the rest is not needed.
-    share_needed = 1 if subjects.max() < _MANY_SUBJECTS else 2 * LIMITS[-1]
+    share_needed = 1 if subjects.max() < _MANY_SUBJECTS else 2 * max(limits)
     steps = {name: _Steps.of(quality, share_needed) for name, quality in qualities.items()}
-    areas = {name: np.full((replicates, len(LIMITS)), np.nan) for name in qualities}
+    areas = {name: np.full((replicates, len(limits)), np.nan) for name in qualities}
 
     draws = bootstrap_weights(int(subjects.max()) + 1, replicates)
     for replicate, drawn in enumerate(draws):
@@ -223,7 +225,7 @@ def bootstrap_paucs(
             relative_rates = error_rates / (errors / total)
             fractions = discarded / total
             areas[name][replicate] = [
-                _area(fractions, relative_rates, limit) / limit for limit in LIMITS
+                _area(fractions, relative_rates, limit) / limit for limit in limits
             ]
     return areas
 

@@ -1,6 +1,7 @@
 """Rank correlation and bootstrap intervals."""
 
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 from typing import TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ REPLICATES = 1000
 NO_INTERVAL: Interval = (np.nan, np.nan)
 
 _Z = 1.959964  # of a two-sided 95% interval
+_MANY_GROUPS = 200
 _FEW_GROUPS = 10  # draws of fewer people than this understate the uncertainty
 
 
@@ -129,3 +131,27 @@ def share_interval(hits: Array, groups: ArrayLike | None = None) -> Interval:
     replicates = bootstrap_replicates(share, hits, groups=groups)
     people = len(np.unique(np.asarray(groups)))
     return rate_interval(share(hits), replicates, trials=len(hits), groups=people)
+
+
+def mean_interval(values: Array, groups: Array | None = None) -> Interval:
+    """The 95% interval of a mean, by drawing whole `groups`, which are numbers from 0.
+
+    For many groups it is the normal interval that those draws approach.
+    """
+    if not len(values):
+        return NO_INTERVAL
+    group = np.arange(len(values)) if groups is None else groups
+    counts = np.bincount(group)
+    sums = np.bincount(group, values)[counts > 0]
+    counts = counts[counts > 0]
+    mean = float(values.mean())
+    if len(counts) < _MANY_GROUPS:
+        weights = _all_weights(len(counts))
+        return interval_around(mean, (weights @ sums) / (weights @ counts))
+    half_width = _Z * float(np.linalg.norm(sums - mean * counts)) / len(values)
+    return (mean - half_width, mean + half_width) if half_width > 1e-12 else NO_INTERVAL
+
+
+@lru_cache(maxsize=32)
+def _all_weights(groups: int) -> Array:
+    return np.array(list(bootstrap_weights(groups)), float)

@@ -1,18 +1,26 @@
 """The columns of a quality table that stand for quality algorithms, and their directions."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.elements.declaration import Element
+from qualitylib.elements.mappings import ScalarMapping
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.qualities import SCALAR, Qualities
 
 
 def default_columns(qualities: Qualities) -> list[str]:
     """The table's columns of scalars, or all its columns of numbers if it has none."""
-    return _scalar_columns(qualities) or list(qualities.values)
+    return _scalar_columns(qualities) or measured_columns(qualities)
+
+
+def measured_columns(qualities: Qualities) -> list[str]:
+    """The columns of numbers, but for those that came from a manifest."""
+    carried = qualities.carried
+    return [name for name in qualities.values if qualities.headers[name] not in carried]
 
 
 def holds_scalars(qualities: Qualities, name: str) -> bool:
@@ -38,6 +46,27 @@ def ideal_value(qualities: Qualities, name: str) -> float:
     """A column's declared ideal value, or else infinity, which says that higher is better."""
     best = declared_best(qualities, name)
     return math.inf if best is None else best
+
+
+def element_scalars(qualities: Qualities, known: Mapping[str, Element]) -> dict[str, Array]:
+    """The 0-100 values of each known element: as stored, or else mapped from its native ones."""
+    scalars = {}
+    for name, element in known.items():
+        if name + SCALAR in qualities.values:
+            scalars[name] = qualities.values[name + SCALAR]
+        elif name in qualities.values and holds_scalars(qualities, name):
+            scalars[name] = qualities.values[name]
+        elif name in qualities.values and element.mapping is not None:
+            scalars[name] = _mapped(qualities.values[name], element.mapping)
+    return scalars
+
+
+def _mapped(natives: Array, mapping: ScalarMapping) -> Array:
+    measured = natives[np.isfinite(natives)]
+    if not len(measured):
+        return natives
+    knots = np.unique(np.quantile(measured, np.linspace(0, 1, 500), method="nearest"))
+    return np.clip(np.interp(natives, knots, [mapping(knot) for knot in knots.tolist()]), 0, 100)
 
 
 def by_image(values: Array, rows: Array) -> Array:

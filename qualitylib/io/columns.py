@@ -1,7 +1,7 @@
 """The names of columns that are not quality values."""
 
 from qualitylib.core.geometry import LANDMARK_COLUMNS
-from qualitylib.core.rows import CROP, FRAME_TIME, NO_CROP
+from qualitylib.core.rows import CARRIED, CROP, FRAME_TIME, NO_CROP
 
 PATH_COLUMNS = ("path", "filename", "file", "image", "image_path", "file_path")
 SUBJECT_COLUMNS = ("subject", "subject_id", "person", "person_id", "identity")
@@ -25,6 +25,7 @@ METADATA_COLUMNS: dict[str, type] = {
     "instructions": str,
     "instruction_codes": str,
     "profile": str,
+    CARRIED: str,
     CROP: str,
     NO_CROP: str,
     FRAME_TIME: float,

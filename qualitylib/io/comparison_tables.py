@@ -12,6 +12,7 @@ from qualitylib.core.files import check_target
 from qualitylib.io.joining import keys_of, places_in
 from qualitylib.io.matrices import MATRIX_SUFFIXES, QUERIES, TARGETS, save_matrix
 from qualitylib.io.pairs import FORMAT
+from qualitylib.io.table import plain_name
 from qualitylib.io.writing import check_table_target, save_frames
 from qualitylib.matching.identity import ImageNumbers
 from qualitylib.matching.plans import Block, Plan
@@ -83,7 +84,8 @@ def _matrix_names(plan: Plan) -> dict[str, Array]:
 def _names(templates: Templates) -> pl.DataFrame:
     paths = pl.Series("path", templates.paths, pl.String)
     subjects = pl.Series("subject", templates.subjects, pl.String)
-    return pl.DataFrame([paths.replace("", None), subjects.replace("", None)])
+    details = [pl.Series(name, cells, pl.String) for name, cells in templates.details.items()]
+    return pl.DataFrame([column.replace("", None) for column in (paths, subjects, *details)])
 
 
 def _frame(
@@ -112,11 +114,27 @@ def _frame(
     if block.outcomes is not None:
         columns |= _texture_columns(block.outcomes)
     same_image = pl.Series(images.queries[block.queries] == images.targets[block.targets])
-    return pl.DataFrame(columns).with_columns(
-        mated=pl.when(~same_image).then("mated"),
-        version=FORMAT,
-        same_image=same_image.cast(pl.Int64),
+    sides = {"reference": (references, block.targets), "probe": (probes, block.queries)}
+    details = [
+        column.gather(rows).alias(f"{side}_{_detail_name(column.name)}")
+        for side, (names, rows) in sides.items()
+        for column in names.drop("path", "subject")
+    ]
+    return (
+        pl.DataFrame(columns)
+        .with_columns(
+            mated=pl.when(~same_image).then("mated"),
+            version=FORMAT,
+            same_image=same_image.cast(pl.Int64),
+        )
+        .hstack(details)
     )
+
+
+def _detail_name(name: str) -> str:
+    """Not one that would make a column which readers take for the image or its subject."""
+    is_taken = plain_name(name) in ("id", "key", "templateid", "subjectid")
+    return f"listed_{name}" if is_taken else name
 
 
 def _integers(values: Array) -> pl.Series:

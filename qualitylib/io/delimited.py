@@ -55,7 +55,8 @@ def parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
 
     pieces = re.split(r"\r\n|\r|\n", text, maxsplit=header.line)
     body = "".join(pieces[header.line :])
-    cells = _quoted_cells(path, body, header) if '"' in body else _plain_cells(body, header)
+    is_regular = _has_regular_quotes(body, header.separator)
+    cells = _plain_cells(body, header) if is_regular else _quoted_cells(path, body, header)
 
     has_surplus = cells[header.keys[-1]].str.strip_chars() != ""
     long_lines = cells[LINE].filter(has_surplus)
@@ -66,8 +67,22 @@ def parse_delimited(path: Path, text: str, expected: Collection[str]) -> Table:
         )
     # By Series and by place, since Polars would read a name such as ^x$ as a pattern.
     named = cells.select(cells[name] for name in [*names, LINE])
-    is_filled = pl.any_horizontal(pl.nth(range(len(names))).str.contains(r"\S"))
-    return Table(path, named.filter(is_filled), header.separator)
+    return Table(path, _without_empty_rows(named, len(names)), header.separator)
+
+
+def _without_empty_rows(cells: pl.DataFrame, width: int) -> pl.DataFrame:
+    if cells.to_series().str.contains(r"\S").fill_null(False).all():
+        return cells
+    return cells.filter(pl.any_horizontal(pl.nth(range(width)).str.contains(r"\S")))
+
+
+def _has_regular_quotes(body: str, separator: str) -> bool:
+    """Whether every quote opens or closes a cell of one line, or is doubled within one."""
+    if '"' not in body:
+        return True
+    mark = f"\\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{mark}]*)'
+    return bool(pl.Series([body]).str.contains(rf"\A(?:{cell}[\r\n{mark}])*{cell}\z")[0])
 
 
 def _find_header(text: str, expected: Collection[str]) -> _Header:

@@ -51,10 +51,8 @@ def read_groups(
     """
     table, described = read_image_table(labels)
     rows = join(paths, described, key, (origin, table.path))
-    names = table.labels(table.require(by))
-    folded = names.str.to_lowercase()
-    first_spellings = names.to_numpy()[places_in(folded, folded)]
-    has_group = ~folded.is_in(_NO_GROUP).to_numpy()
+    first_spellings = group_names(table, table.require(by))
+    has_group = first_spellings != ""
     labelled = (rows >= 0) & has_group[rows]
     if not labelled.any():
         raise InputError(f"no image of {origin} has a group in the column {by!r} of {table.path}")
@@ -65,6 +63,14 @@ def read_groups(
     if subject_column and (table.text(subject_column) != "").all():
         subjects = table.labels(subject_column).to_numpy()[rows]
     return GroupLabels(labelled, first_spellings[rows], subjects)
+
+
+def group_names(table: Table, column: str) -> Array:
+    """Each row's group, in its first spelling whatever the letter case; empty for none."""
+    names = table.labels(column)
+    folded = names.str.to_lowercase()
+    first_spellings = names.to_numpy()[places_in(folded, folded)]
+    return np.where(folded.is_in(_NO_GROUP).to_numpy(), "", first_spellings)
 
 
 def verdict_rows(table: Table) -> dict[Verdict, Array]:

@@ -22,6 +22,7 @@ from qualitylib.io.folders import Skipped, walk_local, walk_remote
 from qualitylib.io.inputs import IMAGE_SUFFIXES, Input, locate, suffix_of
 from qualitylib.io.manifests import MANIFEST_SUFFIXES, read_manifest
 from qualitylib.io.sources import DataFrame
+from qualitylib.io.verification_sets import is_verification_set, read_verification_set
 from qualitylib.io.videos import as_clips, is_video
 
 OneSource: TypeAlias = ImageSource | DataFrame | Input
@@ -90,6 +91,7 @@ class Inputs:
                 self.skipped[entry.kind] += 1
                 continue
             self._count += 1
+            self.detail_columns |= dict.fromkeys(entry.details, str)
             if isinstance(entry.source, Clip):
                 self.detail_columns[FRAME_TIME] = float
             if argument.is_folder:
@@ -182,6 +184,8 @@ def _expand_path(name: str) -> _Expanded:
     place = location(name)
     if name and not is_url(place) and os.path.isdir(place):
         return _Expanded(partial(walk_local, name), name, is_folder=True)
+    if is_verification_set(name):
+        return _Expanded(read_verification_set(name).inputs, name)
     if suffix_of(name) in MANIFEST_SUFFIXES:
         return _Expanded(read_manifest(name), name)
     if is_url(place) and suffix_of(name) not in IMAGE_SUFFIXES:

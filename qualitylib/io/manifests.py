@@ -1,19 +1,23 @@
 """Lists of images: a table with a `path` column and perhaps `subject`, or a path a line."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from typing import TYPE_CHECKING, TypeAlias
 
 from qualitylib.core.errors import InputError
 from qualitylib.core.locations import is_url
+from qualitylib.core.rows import CARRIED
 from qualitylib.elements import VERSION
-from qualitylib.io.columns import PATH_COLUMNS, SUBJECT_COLUMNS
+from qualitylib.elements.registry import ELEMENTS
+from qualitylib.io.columns import METADATA_COLUMNS, PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.io.inputs import IMAGE_SUFFIXES, Input, locate, suffix_of
 from qualitylib.io.sources import DataFrame, path_of
 from qualitylib.io.unpacking import COMPRESSED_SUFFIXES, WORKBOOK_SUFFIXES
 
 if TYPE_CHECKING:
+    import polars as pl
+
     from qualitylib.io.reading import Table
 
 # Makes the inputs afresh for each pass, so that a million of them need not be kept.
@@ -67,8 +71,31 @@ def _from_table(table: "Table", folder: str) -> Listing:
     subject_column = table.find(*SUBJECT_COLUMNS)
     subjects = table.labels(subject_column) if subject_column else [""] * len(table)
 
+    others = _other_columns(table, (path_column, subject_column))
+    names = ";".join(name.replace(";", ",") for name in others)
+
     def listing() -> Iterator[Input]:
-        for path, subject in zip(paths, subjects, strict=True):
-            yield Input(path, locate(path, folder), subject)
+        for path, subject, *cells in zip(paths, subjects, *others.values(), strict=True):
+            details = dict(zip(others, cells, strict=True)) | {CARRIED: names} if others else {}
+            yield Input(path, locate(path, folder), subject, details=details)
 
     return listing
+
+
+def _other_columns(table: "Table", used: Collection[str | None]) -> dict[str, "pl.Series"]:
+    """The columns that travel into the rows of results, as text.
+
+    One that is named as a column of ours gains `listed_`. Of a table of results, only those
+    travel on that had come from a manifest.
+    """
+    from qualitylib.io.qualities import carried_columns
+    from qualitylib.io.table import plain_name
+
+    is_result = table.find("status") and table.find("face") and table.find("version")
+    taken = {plain_name(name) for name in (*METADATA_COLUMNS, *ELEMENTS)}
+    others = {}
+    for column in carried_columns(table) if is_result else table.columns:
+        if column not in (*used, CARRIED) and not table.frame[column].dtype.is_nested():
+            is_taken = plain_name(column.removesuffix(".scalar")) in taken
+            others[f"listed_{column}" if is_taken else column] = table.text(column)
+    return others

@@ -1,14 +1,19 @@
-"""Lists of image pairs: a table, LFW's pairs.txt, or two names a line."""
+"""Lists of image pairs: a table, two names a line, or the protocol of a well-known set."""
 
+from pathlib import Path
+
+import numpy as np
 import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
+from qualitylib.core.locations import is_url
 from qualitylib.io import plain
 from qualitylib.io.joining import number_images
 from qualitylib.io.plain import GAP, WORD
 from qualitylib.io.reading import LINE, NoHeaderError, Table, read_table
-from qualitylib.io.sources import TableSource, path_of
+from qualitylib.io.sources import DataFrame, TableSource, path_of
+from qualitylib.io.verification_sets import is_verification_set, read_verification_set
 
 FORMAT = 1  # of comparison tables, in their `version` column
 
@@ -31,8 +36,36 @@ _LFW = (
     rf"(?<first>{WORD}){GAP}(?<first_number>\d+){GAP}"
     rf"(?:(?<second>{WORD}){GAP})?(?<second_number>\d+)[,;]*"
 )
+_IMAGE_AND_FOLD = r"(?<image>.+\.(?i:jpe?g|png))\s+(?<fold>\d{1,2})"
+_CFP_PAIR = rf"(?<reference>\d+){GAP}(?<probe>\d+)"
+_CFP_IMAGE = r"(?<number>\d+)\s+(?:\.\./Data/Images/)?(?<path>.+)"
 # The counts of folds and pairs, or the column names of Kaggle's copy.
 _LFW_HEADER = rf"\d+(?:{GAP}\d+)?[,;]*|(?i:name{GAP}imagenum1{GAP}.*)"
+
+
+def read_pair_list(source: TableSource) -> pl.DataFrame:
+    """Read a list of pairs, as `match` and `score_embeddings` do.
+
+    Args:
+        source: A table; two names a line; the pairs of LFW, XQLFW, CPLFW or CALFW; CFP's folder
+            `Protocol/Split/FP` or `FF`; or one of InsightFace's `.bin` files.
+
+    Returns:
+        The columns `reference`, `probe` and `mated`, which is 1, 0, or null if the list is silent.
+
+    Raises:
+        InputError: It cannot be read.
+    """
+    table = read_pairs(source)
+    column = table.find(*MATED)
+    mated = table.flags(column) if column else np.full(len(table), np.nan)
+    return pl.DataFrame(
+        {
+            "reference": table.filled_text(table.require(*REFERENCE)),
+            "probe": table.filled_text(table.require(*PROBE)),
+            "mated": pl.Series(mated, nan_to_null=True).cast(pl.Int64),
+        }
+    )
 
 
 def read_pairs(source: TableSource) -> Table:
@@ -41,12 +74,20 @@ def read_pairs(source: TableSource) -> Table:
     Raises:
         InputError: The file is in none of the known layouts, or is from a later release.
     """
+    if not isinstance(source, DataFrame):
+        path = path_of(source)
+        if not is_url(path) and path.is_dir():
+            return _cfp_pairs(path)
+        if is_verification_set(str(path)):
+            return Table.numbered(path, read_verification_set(path).pairs)
     try:
         return of_known_format(read_table(source, REFERENCE + PROBE))
     except NoHeaderError:
         lines = plain.read_lines(path_of(source))
     if plain.matches(lines, _LFW_HEADER) and plain.matches(lines, _LFW, place=1):
         return _lfw_pairs(lines.with_frame(lines.frame[1:]))
+    if plain.matches(lines, _IMAGE_AND_FOLD):
+        return _pairs_on_two_lines(lines)
     layout = "two names and perhaps 1 or 0, and no line names the columns"
     return plain.fields(lines, _TWO_NAMES, layout)
 
@@ -86,3 +127,41 @@ def _lfw_pairs(lines: Table) -> Table:
 
 def _lfw_path(person: pl.Expr, number: pl.Expr) -> pl.Expr:
     return pl.format("{}/{}_{}.jpg", person, person, number.str.zfill(4))
+
+
+def _pairs_on_two_lines(lines: Table) -> Table:
+    """CPLFW's and CALFW's: an image and a number a line. Only a non-mated pair's number is 0."""
+    listed = plain.fields(lines, _IMAGE_AND_FOLD, "CPLFW's or CALFW's image and number")
+    if len(listed) % 2:
+        raise InputError(f"{lines.path} has an odd number of lines, and a pair takes two")
+    firsts = listed.frame.gather_every(2)
+    seconds = listed.with_frame(listed.frame.gather_every(2, offset=1))
+    seconds.refuse(seconds.frame["fold"] != firsts["fold"], "fold", "differs from the line before")
+    mated = (pl.col("fold").cast(pl.Int8) != 0).cast(pl.Int8)
+    pairs = firsts.select(LINE, reference="image", probe=seconds.frame["image"], mated=mated)
+    return listed.with_frame(pairs)
+
+
+def _cfp_pairs(folder: Path) -> Table:
+    """`Split/FP` or `Split/FF`, or one fold of these. Lines number the frontal image first."""
+    folder = folder.resolve()
+    protocol = folder if folder.name in ("FP", "FF") else folder.parent
+    files = sorted([*folder.glob("**/same.txt"), *folder.glob("**/diff.txt")])
+    if protocol.name not in ("FP", "FF") or not files:
+        raise InputError(f"{folder} is a folder, and not CFP's Protocol/Split/FP or FF")
+    lists = [_cfp_images(protocol.parents[1] / f"Pair_list_{view}.txt") for view in protocol.name]
+    folds = []
+    for file in sorted(files, key=lambda file: (file.parent, file.name != "same.txt")):
+        numbers = plain.fields(plain.read_lines(file), _CFP_PAIR, "two numbers")
+        sides = {}
+        for side, images in zip(("reference", "probe"), lists, strict=True):
+            sides[side] = numbers.frame[side].replace_strict(images, default=None)
+            numbers.refuse(sides[side].is_null(), side, "is the number of no listed image")
+        folds.append(pl.DataFrame(sides).with_columns(mated=int(file.name == "same.txt")))
+    return Table.numbered(folder, pl.concat(folds))
+
+
+def _cfp_images(file: Path) -> dict[str, str]:
+    """Each number's path within `Data/Images`."""
+    listed = plain.fields(plain.read_lines(file), _CFP_IMAGE, "a number and a path").frame
+    return dict(zip(listed["number"], listed["path"], strict=True))

@@ -1,7 +1,7 @@
 """Read any tool's quality values: our tables, OFIQ's CSV, or a list of `path score`."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +9,7 @@ import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError
+from qualitylib.core.rows import CARRIED
 from qualitylib.elements import VERSION
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io import plain
@@ -56,6 +57,15 @@ class Qualities:
     headers: Mapping[str, str]
     version: str | None
 
+    @property
+    def carried(self) -> list[str]:
+        """The columns that came from a manifest. No default takes them for qualities."""
+        return carried_columns(self.table)
+
+    def called(self, name: str | Path) -> "Qualities":
+        """The same values, under another name in messages."""
+        return replace(self, table=replace(self.table, path=Path(name)))
+
     def find(self, name: str) -> str | None:
         """The key in `values` for a name in any spelling, OFIQ's included."""
         wanted = plain_name(_own_name(name))
@@ -72,6 +82,16 @@ class Qualities:
     def column(self, name: str) -> Array:
         """The values of the column that `require` finds."""
         return self.values[self.require(name)]
+
+
+def carried_columns(table: Table) -> list[str]:
+    """The columns of one of our tables that it took over from a manifest."""
+    marker = table.find(CARRIED)
+    if marker is None:
+        return []
+    lists = table.text(marker).unique(maintain_order=True)
+    names = dict.fromkeys(name for cell in lists for name in cell.split(";"))
+    return [column for column in table.columns if column.replace(";", ",") in names]
 
 
 def read_image_table(source: TableSource) -> tuple[Table, pl.Series]:
@@ -99,7 +119,16 @@ def read_qualities(source: TableSource) -> Qualities:
         table = read_table(source, PATH_COLUMNS)
     except NoHeaderError:
         table = _read_list(path_of(source))
-    table, paths = _one_row_each(table)
+    return qualities_of(table)
+
+
+def qualities_of(table: Table) -> Qualities:
+    """As `read_qualities`, of a table that has been read."""
+    return qualities_in(*_one_row_each(table))
+
+
+def qualities_in(table: Table, paths: pl.Series) -> Qualities:
+    """As `read_qualities`, of what `read_image_table` gave."""
     headers = {_own_name(column): column for column in _quality_columns(table)}
     if not headers:
         raise InputError(f"{table.path} has no column of numbers")

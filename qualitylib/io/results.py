@@ -67,6 +67,11 @@ def vector_columns(elements: Iterable[Element], *, landmarks: bool = False) -> C
     return columns | _typed(LANDMARK_COLUMNS) if landmarks else columns
 
 
+def with_details(columns: Columns, details: Columns) -> Columns:
+    """These columns, and then the inputs' own."""
+    return {**columns, **{name: kind for name, kind in details.items() if name not in columns}}
+
+
 def verdict_columns(of_vectors: Columns, *, with_crops: bool = False) -> Columns:
     """The columns of a table of verdicts on such vectors."""
     crops = _typed([CROP, NO_CROP]) if with_crops else {}

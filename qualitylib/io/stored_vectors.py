@@ -9,7 +9,7 @@ from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
 from qualitylib.core.geometry import LANDMARK_COLUMNS, Box
 from qualitylib.core.plain import json_ready
-from qualitylib.core.rows import FRAME_TIME, Row
+from qualitylib.core.rows import CARRIED, FRAME_TIME, Row
 from qualitylib.elements import estimators_number
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
@@ -107,6 +107,10 @@ def read_stored_vectors(source: TableSource, needed: Collection[str]) -> StoredV
     for name in (*_KEPT_TEXTS, *LANDMARK_COLUMNS, FRAME_TIME):
         if column := table.find(name):
             kept[name] = table.text(column) if name in _KEPT_TEXTS else table.typed(column)
+    for column in stored.carried:
+        kept[column] = table.text(column)
+    if stored.carried:
+        kept[CARRIED] = table.text(table.require(CARRIED))
     return StoredVectors(frame.with_columns(**kept))
 
 

@@ -46,6 +46,9 @@ def write_templates(templates: Templates, target: str | os.PathLike[str]) -> Non
         value = getattr(templates, name)
         if value is not None:
             arrays[name] = value
+    if templates.details:
+        arrays["detail_names"] = list(templates.details)
+        arrays["details"] = list(templates.details.values())
     if templates.skins:
         arrays["textures"] = [skin.texture for skin in templates.skins if skin.texture is not None]
         arrays["rotations"] = [skin.rotation for skin in templates.skins]
@@ -75,6 +78,9 @@ def read_templates(source: str | os.PathLike[str]) -> Templates:
         threshold=arrays["threshold"].item() if "threshold" in arrays else None,
         skins=_skins(arrays) if "faults" in arrays else None,
         digests=arrays.get("digests"),
+        details=dict(
+            zip(map(str, arrays.get("detail_names", ())), arrays.get("details", ()), strict=True)
+        ),
     )
 
 

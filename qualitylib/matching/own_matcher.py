@@ -12,6 +12,7 @@ from qualitylib.models.runtime import run_onnx
 
 # The number changes with the weights, since templates of other weights cannot be compared.
 NAME = "qualitylib 1"
+TEMPLATE_LENGTH = 128
 # From `python -m training.threshold`.
 THRESHOLD = Threshold(0.526, "an FMR of 0.001 among the adults of FairFace's worst group")
 

@@ -1,7 +1,7 @@
 """Templates of one face or of many images, and their scores."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -28,6 +28,7 @@ class Enrolled:
     status: Status = Status.OK
     failure: str = ""
     digest: str = ""
+    details: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class Templates:
         threshold: The matcher's, if it has one.
         skins: What the skin-texture check needs, if that was asked for.
         digests: Of each image's pixels, if they were saved; empty for an unreadable file.
+        details: A manifest's other columns, as text.
     """
 
     matcher: str
@@ -90,6 +92,7 @@ class Templates:
     threshold: float | None = None
     skins: tuple[Skin, ...] | None = None
     digests: Array | None = None
+    details: Mapping[str, Array] = field(default_factory=dict)
 
     @classmethod
     def gather(cls, matcher: Matcher, enrolled: Iterable[Enrolled]) -> "Templates":
@@ -101,6 +104,7 @@ class Templates:
         images = list(enrolled)
         threshold = threshold_of(matcher)
         skins = tuple(image.skin for image in images if image.skin is not None)
+        columns = dict.fromkeys(name for image in images for name in image.details)
         return cls(
             matcher=matcher.name,
             metric=metric_of(matcher),
@@ -112,6 +116,10 @@ class Templates:
             threshold=None if threshold is None else threshold.value,
             skins=skins or None,
             digests=np.array([image.digest for image in images]),
+            details={
+                name: np.array([image.details.get(name, "") for image in images])
+                for name in columns
+            },
         )
 
     def __len__(self) -> int:

@@ -7,7 +7,7 @@ import numpy as np
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.plain import json_ready
-from qualitylib.evaluation.statistics import spearman
+from qualitylib.evaluation.statistics import Interval, spearman
 from qualitylib.predictor.pair import Predictor
 from qualitylib.predictor.samples import Samples
 
@@ -44,6 +44,19 @@ class Accuracy:
         return dict(json_ready({"rmse": self.rmse, "r2": self.r2, "spearman": self.spearman}))
 
 
+@dataclass(frozen=True)
+class CauseImportance:
+    """What one cause costs.
+
+    Attributes:
+        gain: By how much the mean pair would be more alike if the photos with it were retaken.
+        interval: Its 95% interval, over people.
+    """
+
+    gain: float
+    interval: Interval
+
+
 @dataclass(frozen=True, eq=False)
 class Dependence:
     """One element's effect on the predictions of some pairs.
@@ -75,6 +88,7 @@ class Training:
         explained: The numbers of the pairs that `effects` is for.
         effects: Those pairs × terms: each term's effect on the predicted similarity.
         fnmr_by_yaw: As the function of this name gives it.
+        causes: The importance of each cause, such as `pose` or `blur`, the largest first.
         notes: What was odd in the file of scores.
     """
 
@@ -90,6 +104,7 @@ class Training:
     effects: Array = field(repr=False)
     fnmr_by_yaw: Array | None = field(default=None, repr=False)
     notes: tuple[str, ...] = ()
+    causes: dict[str, CauseImportance] = field(default_factory=dict)
 
     def dependence(self, name: str) -> Dependence:
         """How the effect of one of the elements in `importance` goes with its values."""
@@ -113,6 +128,7 @@ class Training:
             **self.accuracy.to_dict(),
             "baselines": {name: accuracy.to_dict() for name, accuracy in self.baselines.items()},
             "coverage": self.coverage,
+            "causes": {name: vars(cause) for name, cause in self.causes.items()},
             "importance": self.importance,
             "elements": list(self.importance),
             "threshold": self.model.threshold,

@@ -1,6 +1,7 @@
 """Mated pairs with their vectors, ready to train on, and folds that never share a person."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -29,6 +30,7 @@ class Samples:
         version: Of the estimators behind the vectors; None for another tool's.
         direction: Whether the matcher's own scores are similarities or distances.
         left_out: How many more mated pairs there were, without a score or a face.
+        scalars: Elements' 0-100 values by image, which tell its defects.
 
     Raises:
         InputError: There are too few pairs or people, or all scores are equal.
@@ -43,6 +45,7 @@ class Samples:
     version: str | None = None
     direction: Direction = Direction.SIMILARITY
     left_out: int = 0
+    scalars: Mapping[str, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if len(self.pairs) < MIN_PAIRS:

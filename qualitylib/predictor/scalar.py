@@ -53,8 +53,8 @@ class ScalarModel:
 
     def costs(self, matrix: Array) -> Array:
         """Images × terms: the penalty for each value of a matrix of that shape."""
-        ramps = ramp_features(self.terms, self.knots, matrix)
-        return np.asarray((ramps * self._steps).sum(axis=2))
+        features = ramp_features(self.terms, self.knots, matrix)
+        return np.asarray((features * self._steps).sum(axis=2))
 
     @cached_property
     def _steps(self) -> Array:
@@ -135,7 +135,12 @@ def goodness_matrix(terms: Sequence[Term], matrix: Array) -> Array:
 
 def ramp_features(terms: Sequence[Term], knots: Array, matrix: Array) -> Array:
     """Images × terms × knots: how far a value has sunk through each span, then if it is missing."""
-    values = goodness_matrix(terms, matrix)[..., None]
-    spans = np.maximum(np.diff(knots, axis=1), _NARROWEST_SPAN)
-    sunk = np.clip((knots[:, 1:] - values) / spans, 0, 1)
-    return np.concatenate([np.nan_to_num(sunk), np.isnan(values)], axis=2)
+    values = goodness_matrix(terms, matrix)
+    return np.concatenate([ramps(knots, values), np.isnan(values)[..., None]], axis=2)
+
+
+def ramps(knots: Array, values: Array) -> Array:
+    """How far each value has sunk through each span between rising knots; 0 if it is missing."""
+    spans = np.maximum(np.diff(knots), _NARROWEST_SPAN)
+    sunk: Array = np.clip((knots[..., 1:] - values[..., None]) / spans, 0, 1)
+    return np.asarray(np.nan_to_num(sunk))

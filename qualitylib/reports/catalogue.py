@@ -2,12 +2,14 @@
 
 from functools import singledispatch
 
+from qualitylib.reports.audit import audit_report
 from qualitylib.reports.document import Report
 from qualitylib.reports.elements import elements_report
 from qualitylib.reports.fairness import fairness_report
 from qualitylib.reports.matcher import matcher_report
 from qualitylib.reports.predictor import scalar_report, training_report
 from qualitylib.reports.quality import quality_report
+from qualitylib.reports.ranking import ranking_report
 from qualitylib.reports.twins import twins_report
 
 
@@ -20,7 +22,7 @@ def report(result: object) -> Report:
     Report('Matcher accuracy: scores.csv')
 
     Args:
-        result: What one of the `evaluate_` or `train_` functions returned.
+        result: What `audit`, `rank_quality`, or an `evaluate_` or `train_` function returned.
 
     Returns:
         A report that shows itself in a notebook, and can `save` itself as a page.
@@ -31,6 +33,8 @@ def report(result: object) -> Report:
     raise TypeError(f"there is no report for a {type(result).__name__}")
 
 
+report.register(audit_report)
+report.register(ranking_report)
 report.register(elements_report)
 report.register(fairness_report)
 report.register(matcher_report)

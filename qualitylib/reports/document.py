@@ -13,7 +13,7 @@ import numpy as np
 from qualitylib.core.errors import InputError
 from qualitylib.core.files import replacing
 from qualitylib.core.locations import is_url, location
-from qualitylib.reports.html import page
+from qualitylib.reports.html import data_url, page
 from qualitylib.reports.plots import Plot as Plot
 
 PAGE_SUFFIXES = (".html", ".htm")
@@ -30,6 +30,27 @@ class Grid:
     detail: bool = False
 
 
+@dataclass(frozen=True)
+class Photo:
+    """A small JPEG with its caption."""
+
+    caption: str
+    jpeg: bytes = field(repr=False)
+
+    @property
+    def url(self) -> str:
+        """One that holds the picture itself."""
+        return data_url(self.jpeg, "image/jpeg")
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A row of photos under a title."""
+
+    title: str
+    photos: Sequence[Photo]
+
+
 @dataclass(frozen=True, repr=False)
 class Report:
     """A result as sentences, plots and tables. A notebook shows it as the page that it saves.
@@ -41,6 +62,7 @@ class Report:
         grids: The tables.
         method: How the figures were obtained.
         data: The result as JSON holds it.
+        sheets: Photos, which only the page shows.
     """
 
     title: str
@@ -49,6 +71,7 @@ class Report:
     grids: Sequence[Grid]
     method: Sequence[str]
     data: Mapping[str, Any] = field(default_factory=dict)
+    sheets: Sequence[Sheet] = ()
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write one self-contained page, which only its owner may read.

@@ -4,7 +4,7 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -49,7 +49,7 @@ def render(plots: Sequence[Plot], kind: str) -> bytes:
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = Figure((5.6 * columns, 4.1 * rows), dpi=130, layout="constrained")
+        figure = Figure((5.6 * columns, 4.5 * rows), dpi=130, layout="constrained")
         for place, plot in enumerate(plots, 1):
             axes = figure.add_subplot(rows, columns, place)
             axes.set_prop_cycle(color=COLOURS)
@@ -59,11 +59,12 @@ def render(plots: Sequence[Plot], kind: str) -> bytes:
     return buffer.getvalue()
 
 
-def legend(axes: "Axes", **options: Any) -> None:
-    """Name every labelled line, even one whose name starts with an underscore."""
+def legend(axes: "Axes") -> None:
+    """Name every labelled line, even one that starts with an underscore, beneath the axes."""
     lines = [line for line in axes.lines if not str(line.get_label()).startswith("_child")]
     names = [" " + str(line.get_label())[:48] for line in lines]
-    axes.legend(lines, names, **options)
+    columns = 1 if max(map(len, names), default=0) > 30 else 2
+    axes.legend(lines, names, loc="upper center", bbox_to_anchor=(0.5, -0.17), ncols=columns)
 
 
 def log_axis(axes: "Axes", which: str, lowest: float) -> None:
@@ -106,8 +107,8 @@ def distributions(samples: Mapping[str, Array], threshold: float, axes: "Axes") 
             axes.step(edges, heights, where="post", label=name)
     if math.isfinite(threshold):
         axes.axvline(threshold, color="0.4", linestyle="--", label="Threshold")
-    axes.set(xlabel="Score", ylabel="Relative frequency", ylim=(0, 1.4), yticks=[])
-    legend(axes, ncols=2, loc="upper center")
+    axes.set(xlabel="Score", ylabel="Relative frequency", ylim=(0, 1.05), yticks=[])
+    legend(axes)
 
 
 def boxes(quantiles: Mapping[str, Sequence[float]], label: str, axes: "Axes") -> None:
@@ -121,3 +122,18 @@ def boxes(quantiles: Mapping[str, Sequence[float]], label: str, axes: "Axes") ->
     axes.set_yticks(range(len(quantiles)), [name[:32] for name in quantiles])
     axes.invert_yaxis()
     axes.set(xlabel=f"{label}: median, quartiles, 5th and 95th percentiles")
+
+
+def bars_with_intervals(
+    values: Mapping[str, tuple[float, tuple[float, float]]],
+    label: str,
+    axes: "Axes",
+    marked: Collection[str] = (),
+) -> None:
+    """A bar for each name from the top down, with its interval. The `marked` ones are orange."""
+    for place, (name, (value, interval)) in enumerate(values.items()):
+        axes.barh(place, value, height=0.6, color=COLOURS[1 if name in marked else 0])
+        axes.plot(interval, [place, place], color="black", linewidth=1.2)
+    axes.set_yticks(range(len(values)), [name[:32] for name in values])
+    axes.invert_yaxis()
+    axes.set(xlabel=label)

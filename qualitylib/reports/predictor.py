@@ -12,8 +12,8 @@ from qualitylib.predictor.results import LEAST_PAIRS_A_CELL, Dependence, Trainin
 from qualitylib.predictor.samples import FOLDS, Samples
 from qualitylib.predictor.scalar_training import ScalarTraining
 from qualitylib.predictor.training import MOST_FINAL_PAIRS, MOST_FOLD_PAIRS
-from qualitylib.reports.document import Grid, Plot, Report, number
-from qualitylib.reports.plots import heat_map
+from qualitylib.reports.document import Grid, Plot, Report, number, span
+from qualitylib.reports.plots import bars_with_intervals, heat_map
 from qualitylib.reports.quality import draw_curves
 
 if TYPE_CHECKING:
@@ -36,6 +36,9 @@ _PREDICTOR_METHOD = [
     "R sees each element as the worse and the better value of a pair and, but for blur and "
     "occlusion, their difference, so the order of the images does not matter. Worse blur or "
     "occlusion cannot raise it.",
+    "A cause's importance is what R says that the mean pair would gain if the photos with it had, "
+    "in its place, the values of sound photos among these. Its interval draws people, and keeps "
+    "the model fixed.",
     "Intervals come from out-of-fold residuals at similar predictions; each fold's coverage "
     "uses the other folds' residuals. Effects are Shapley values, summed over an element's "
     f"features. Cells of the yaw map with under {LEAST_PAIRS_A_CELL} pairs are blank.",
@@ -49,17 +52,23 @@ _SCALAR_METHOD = [
 def training_report(training: Training) -> Report:
     """R's accuracy beside its baselines, and what it rests on."""
     accuracy = training.accuracy
-    most_important = ", ".join(list(training.importance)[:3])
+    most_important = f"It rests most on {', '.join(list(training.importance)[:3])}."
+    if costly := [name for name, cause in training.causes.items() if cause.interval[0] > 0]:
+        most_important = f"What costs these pairs most: {', '.join(costly[:3])}."
     conclusions = [
         f"R explains {accuracy.r2:.0%} of the variance of unseen people's mate scores (Spearman "
         f"{accuracy.spearman:.3f}). Its 90% intervals cover {training.coverage:.1%}.",
-        f"It rests most on {most_important}. {_counted(training.samples)}",
+        f"{most_important} {_counted(training.samples)}",
     ]
     return Report(
         title="Mate-score predictor R(v1, v2)",
         conclusions=conclusions,
         plots=_training_plots(training),
-        grids=[_accuracy_grid(training), *_importance_grids(training.importance)],
+        grids=[
+            _accuracy_grid(training),
+            *_cause_grids(training),
+            *_importance_grids(training.importance),
+        ],
         method=_PREDICTOR_METHOD,
         data=training.to_dict(),
     )
@@ -104,10 +113,20 @@ def _accuracy_grid(training: Training) -> Grid:
     return Grid("Out of fold", ["Predictor", "RMSE", "R²", "Spearman"], rows)
 
 
+def _cause_grids(training: Training) -> list[Grid]:
+    rows = [
+        [name, number(cause.gain, 2), span(cause.interval, 2)]
+        for name, cause in training.causes.items()
+        if cause.gain
+    ]
+    header = ["Cause", "Score that mending it would gain", "95% interval"]
+    return [Grid("Importance by cause", header, rows)] if rows else []
+
+
 def _importance_grids(importance: Mapping[str, float]) -> list[Grid]:
     header = ["Element", "Mean effect"]
     rows = [[name, number(size, 2)] for name, size in importance.items()]
-    grids = [Grid("Importance", header, rows[:_SHOWN_ELEMENTS])]
+    grids = [Grid("Importance by element", header, rows[:_SHOWN_ELEMENTS])]
     if len(rows) > _SHOWN_ELEMENTS:
         grids.append(Grid("The other elements", header, rows[_SHOWN_ELEMENTS:], detail=True))
     return grids
@@ -116,8 +135,14 @@ def _importance_grids(importance: Mapping[str, float]) -> list[Grid]:
 def _training_plots(training: Training) -> list[Plot]:
     plots = [
         Plot("Predicted and true scores", partial(_draw_fit, training)),
-        Plot("Importance", partial(_draw_importance, training.importance)),
+        Plot("Importance by element", partial(_draw_importance, training.importance)),
     ]
+    costly = {
+        name: (each.gain, each.interval) for name, each in training.causes.items() if each.gain
+    }
+    if costly:
+        draw_causes = partial(bars_with_intervals, costly, "Score that mending it would gain")
+        plots.insert(0, Plot("Importance by cause", draw_causes))
     if training.fnmr_by_yaw is not None:
         title = f"FNMR at {number(training.model.threshold)} by yaw"
         plots.append(Plot(title, partial(_draw_yaw_map, training.fnmr_by_yaw)))

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from qualitylib.core.arrays import Array
 from qualitylib.evaluation.ranking import FRACTIONS, LEAST_ERRORS, LEAST_PEOPLE_WITH_ERRORS, Ranking
 from qualitylib.evaluation.reject import LIMITS, RejectCurve
 from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
@@ -167,14 +168,18 @@ def _raw_grid(ranking: Ranking) -> Grid:
     return Grid("Raw areas, and rejecting 5%", header, rows, detail=True)
 
 
+def curve_steps(curve: RejectCurve, limit: float) -> tuple[Array, Array]:
+    """The corners of a curve's steps up to a share rejected, thinned if there are very many."""
+    shown = thinned(int(curve.discard_fractions.searchsorted(limit, "right")))
+    errors = curve.error_fractions[shown]
+    return np.append(curve.discard_fractions[shown], limit), np.append(errors, errors[-1])
+
+
 def draw_curves(curves: Mapping[str, RejectCurve], limit: float, rate: str, axes: "Axes") -> None:
     """The first few curves in colour and the rest in grey, between the ideal and random lines."""
     for place, (name, curve) in enumerate(curves.items()):
-        shown = thinned(int(curve.discard_fractions.searchsorted(limit, "right")))
-        rejected = curve.discard_fractions[shown]
-        errors = curve.error_fractions[shown]
         style = {"label": name} if place < _CURVES_IN_COLOUR else {"color": "0.85", "zorder": 1}
-        axes.step(np.append(rejected, limit), np.append(errors, errors[-1]), where="post", **style)
+        axes.step(*curve_steps(curve, limit), where="post", **style)
     start = next(iter(curves.values())).starting_error
     axes.plot([0, limit], [start, start], ":", color="0.4", label="Random")
     axes.plot([0, start, 1], [start, 0, 0], "--", color="0.4", label="Ideal")

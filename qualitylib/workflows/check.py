@@ -24,7 +24,7 @@ from qualitylib.images.video import Clip
 from qualitylib.io.inputs import Input
 from qualitylib.io.listing import Inputs, InputSource
 from qualitylib.io.pictures import prepare_folder
-from qualitylib.io.results import Output, ResultTable, vector_columns, verdict_columns
+from qualitylib.io.results import Output, ResultTable, vector_columns, verdict_columns, with_details
 from qualitylib.io.sources import TableSource, path_of
 from qualitylib.io.stored_vectors import StoredVector, StoredVectors, read_stored_vectors
 from qualitylib.workflows.best import best_of_each, person_of, require_people
@@ -176,7 +176,7 @@ def check_batch(
             items = _inputs_of_people(inputs, one_person) if best else Inputs(inputs, videos=True)
             table = ResultTable.checked(output, format, _MARKS, items.places)
             columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
-            columns = {**columns, **items.detail_columns}
+            columns = with_details(columns, items.detail_columns)
             scoring = Scoring(assessor)
             if crop is not None:
                 folder = prepare_folder(crop, items.places)

@@ -16,6 +16,7 @@ from qualitylib.degradation.occluders import load_cutout
 from qualitylib.face.zones import ZONES
 from qualitylib.io.listing import Inputs, InputSource
 from qualitylib.io.pictures import prepare_folder
+from qualitylib.io.results import with_details
 from qualitylib.io.sources import path_of
 from qualitylib.io.writing import Columns, check_table_target, save_rows
 
@@ -94,7 +95,11 @@ def degrade(
     settings = {"levels": chosen, "seed": seed, "occluders": files, "placing": worn}
     with run_batch(job, items, batch, journal_beside(labels), settings) as results:
         outcomes: list[tuple[str, str]] = []
-        save_rows(labels, _columns(names), _label_rows(results, outcomes))
+        save_rows(
+            labels,
+            with_details(_columns(names), items.detail_columns),
+            _label_rows(results, outcomes),
+        )
     failures = {path: failure for path, failure in outcomes if failure}
     copies = copies_each * sum(1 for _, failure in outcomes if not failure)
     return DegradeSummary(labels, len(outcomes), copies, failures)
@@ -117,6 +122,7 @@ def _label_rows(
         source = printable(image.path)
         for copy in image.copies:
             yield {
+                **image.details,
                 "path": copy.path,
                 "source": source,
                 "subject": printable(image.subject) or source,

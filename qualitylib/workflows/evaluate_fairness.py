@@ -14,13 +14,13 @@ from qualitylib.evaluation.fairness import (
     RejectionGap,
     ValueFairness,
     rejection_gaps,
-    value_fairness,
+    value_fairnesses,
     worst_share,
 )
 from qualitylib.io.algorithms import default_columns, ideal_value
 from qualitylib.io.groups import read_groups, reason_rows, verdict_rows
 from qualitylib.io.joining import Key
-from qualitylib.io.qualities import read_image_table, read_qualities
+from qualitylib.io.qualities import qualities_in, read_image_table
 from qualitylib.io.reading import Table
 from qualitylib.io.sources import TableSource
 from qualitylib.workflows.evaluate_arguments import check_key, check_share, name_list
@@ -126,7 +126,7 @@ def evaluate_fairness(
         needs = " needs a table of verdicts, and no "
         raise InputError(Setting("reasons"), needs, Setting("columns"))
     else:
-        qualities = read_qualities(table)
+        qualities = qualities_in(cells, paths)
         chosen = [qualities.require(column) for column in name_list(columns)]
         for name in chosen or default_columns(qualities):
             header = qualities.headers[name]
@@ -135,12 +135,9 @@ def evaluate_fairness(
             rejections[header] = _rejected_by_value(values[header], best, reject, threshold)
 
     gaps = rejection_gaps(rejections, labels.groups, labels.subjects)
-    results = {}
-    for name in sorted(gaps, key=lambda name: (gaps[name].p_value, -gaps[name].gap)):
-        spread = None
-        if name in values:
-            spread = value_fairness(values[name], labels.groups, labels.subjects)
-        results[name] = ColumnFairness(gaps[name], spread)
+    spreads = value_fairnesses(values, labels.groups, labels.subjects)
+    surest_first = sorted(gaps, key=lambda name: (gaps[name].p_value, -gaps[name].gap))
+    results = {name: ColumnFairness(gaps[name], spreads.get(name)) for name in surest_first}
     unlabelled = int(np.sum(~labels.labelled))
     return FairnessEvaluation(results, images=len(labels.groups), unlabelled=unlabelled)
 

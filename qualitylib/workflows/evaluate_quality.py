@@ -31,7 +31,7 @@ from qualitylib.workflows.evaluate_quality_result import FalseMatchRejection, Qu
 
 
 @dataclass(frozen=True, eq=False)
-class _Algorithm:
+class Algorithm:
     """A quality for each image, higher being better, from a column whose ideal value is `best`."""
 
     quality: Array
@@ -108,8 +108,8 @@ def evaluate_quality(
 
     file = read_scores(scores, score_source(source, distance, key))
     calibration = file.calibration(rule)
-    needed = None if false_matches else _deciding_images(calibration.mated, pair)
-    algorithms = _read_algorithms(tables, name_list(columns), file, needed)
+    needed = None if false_matches else deciding_images(calibration.mated, pair)
+    algorithms = read_algorithms(tables, name_list(columns), file, needed)
     qualities = {name: algorithm.quality for name, algorithm in algorithms.items()}
     ranking = rank_algorithms(qualities, calibration, file.subjects, pair, target_fnmr, replicates)
 
@@ -142,16 +142,17 @@ def _distinctly_named(quality: Tables) -> dict[str, TableSource]:
     return tables
 
 
-def _deciding_images(mated: Comparisons, pair: Pairing) -> Array:
+def deciding_images(mated: Comparisons, pair: Pairing) -> Array:
+    """The images whose qualities decide these comparisons'."""
     if pair == "probe":
         return mated.probe
     return np.concatenate([mated.reference, mated.probe])
 
 
-def _read_algorithms(
+def read_algorithms(
     tables: Mapping[str, TableSource], columns: Sequence[str], file: ScoreFile, needed: Array | None
-) -> dict[str, _Algorithm]:
-    """The `needed` images, or else all, must have a row in every table."""
+) -> dict[str, Algorithm]:
+    """Each chosen column by image. The `needed` images, or else all, must be in every table."""
     algorithms = {}
     found_columns: set[str] = set()
     for table_name, table in tables.items():
@@ -167,7 +168,7 @@ def _read_algorithms(
         for name in names:
             best = ideal_value(qualities, name)
             values = by_image(qualities.values[name], rows)
-            algorithms[prefix + qualities.headers[name]] = _Algorithm(goodness(values, best), best)
+            algorithms[prefix + qualities.headers[name]] = Algorithm(goodness(values, best), best)
     for column in columns:
         if column not in found_columns:
             raise InputError(f"no quality table has a column of numbers called {column!r}")

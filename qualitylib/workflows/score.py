@@ -19,7 +19,14 @@ from qualitylib.io.columns import MILLISECONDS
 from qualitylib.io.inputs import Input
 from qualitylib.io.listing import Inputs, InputSource, is_one_source, stream_inputs
 from qualitylib.io.pictures import prepare_folder
-from qualitylib.io.results import LEADING_COLUMNS, Layout, Output, ResultTable, vector_columns
+from qualitylib.io.results import (
+    LEADING_COLUMNS,
+    Layout,
+    Output,
+    ResultTable,
+    vector_columns,
+    with_details,
+)
 
 
 @dataclass(frozen=True)
@@ -152,7 +159,7 @@ def score(
     overlays = None if overlay is None else prepare_folder(overlay, items.places)
     job = Scoring(assessor, all_faces, overlays)
     columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
-    columns = {**columns, **items.detail_columns}
+    columns = with_details(columns, items.detail_columns)
     statuses: Counter[Status] = Counter()
 
     def rows(images: Iterable[list[Assessment]]) -> Iterator[Row]:

@@ -139,12 +139,13 @@ def make_thumbnails(
 def _thumbnail(image: Input, assessor: Assessor) -> Thumbnail:
     faces = assessor.faces(image.image)[:1]
     if not faces:
-        return Thumbnail(_small_jpeg(load_image(image.image).rgb), overlay=None)
+        return Thumbnail(small_jpeg(load_image(image.image).rgb), overlay=None)
     overlay = draw_overlay(faces, _THUMBNAIL_SIDE)
-    return Thumbnail(_small_jpeg(faces[0].picture.rgb), _small_jpeg(overlay))
+    return Thumbnail(small_jpeg(faces[0].picture.rgb), small_jpeg(overlay))
 
 
-def _small_jpeg(rgb: Array) -> bytes:
+def small_jpeg(rgb: Array) -> bytes:
+    """A thumbnail for a report."""
     picture = Image.fromarray(rgb)
     picture.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
     encoded = io.BytesIO()

@@ -11,14 +11,16 @@ from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import ELEMENTS, available_elements
+from qualitylib.evaluation.statistics import mean_interval
 from qualitylib.evaluation.thresholds import ThresholdRule
-from qualitylib.io.algorithms import by_image, declared_best
+from qualitylib.io.algorithms import by_image, declared_best, element_scalars, measured_columns
 from qualitylib.io.joining import Key
 from qualitylib.io.qualities import SCALAR, UNIFIED, Qualities, read_qualities
 from qualitylib.io.scores import ScoreFile, ScoreSource, read_scores
 from qualitylib.io.sources import TableSource, path_of
 from qualitylib.predictor.features import Term, term_for, unassessed, value_matrix
-from qualitylib.predictor.results import Training
+from qualitylib.predictor.recapture import MOST_PAIRS, Recapture
+from qualitylib.predictor.results import CauseImportance, Training
 from qualitylib.predictor.samples import Samples
 from qualitylib.predictor.scalar_training import ScalarTraining, fit_scalar
 from qualitylib.predictor.storage import check_model_target
@@ -35,6 +37,7 @@ def train_predictor(
     *,
     elements: Sequence[str] | None = None,
     with_unified: bool = False,
+    with_stand_ins: bool = False,
     extra_elements: Iterable[Element] = (),
     threshold: float | None = None,
     fmr: float | None = None,
@@ -57,9 +60,11 @@ def train_predictor(
     Args:
         scores: A comparison table, a score file or a matrix, with 100 mated pairs of 10 people.
         vectors: A table of quality values by image, from any tool.
-        elements: The columns to use. By default every element's native value, or its scalar
-            where it has no other. Columns that do not vary are left out.
+        elements: The columns to use. By default each native value, or a scalar where there is
+            no other, but for stand-ins. Columns that do not vary are left out.
         with_unified: Let that default include the unified score.
+        with_stand_ins: And elements that only go with what changes a score, such as the place in
+            the frame. They can add a little accuracy, and hide the causes.
         extra_elements: Your own elements among the columns, so that their `best` and
             `worse_can_help` are used. Installed ones need not be given.
         threshold: A fixed threshold, to be kept in the model. This, `fmr` and `starting_error`
@@ -84,8 +89,12 @@ def train_predictor(
     rule = _one_rule(rule, ThresholdRule(threshold, fmr, starting_error))
     _check_output(output, scores, vectors)
     file = read_scores(scores, score_source(source, distance, key))
-    samples = _read_samples(file, vectors, rule, elements, extra_elements, with_unified)
+    known = available_elements(extra_elements)
+    qualities = read_qualities(vectors)
+    names = elements or default_elements(qualities, known, with_unified, with_stand_ins)
+    samples = read_samples(file, qualities, rule, names, known)
     training = fit_predictor(samples, matcher_name or file.path.name, seed)
+    training = replace(training, causes=_causes(training, known))
     if output is not None:
         training.model.save(output)
     return replace(training, notes=file.notes)
@@ -96,6 +105,7 @@ def train_scalar(
     vectors: TableSource,
     *,
     elements: Sequence[str] | None = None,
+    with_stand_ins: bool = False,
     extra_elements: Iterable[Element] = (),
     threshold: float | None = None,
     fmr: float | None = None,
@@ -125,7 +135,10 @@ def train_scalar(
     rule = ThresholdRule(threshold, fmr, starting_error)
     _check_output(output, scores, vectors)
     file = read_scores(scores, score_source(source, distance, key))
-    samples = _read_samples(file, vectors, rule, elements, extra_elements, with_unified=False)
+    known = available_elements(extra_elements)
+    qualities = read_qualities(vectors)
+    names = elements or default_elements(qualities, known, with_stand_ins=with_stand_ins)
+    samples = read_samples(file, qualities, rule, names, known)
     training = fit_scalar(samples, matcher_name or file.path.name, seed)
     if output is not None:
         training.model.save(output)
@@ -147,26 +160,34 @@ def _check_output(output: str | os.PathLike[str] | None, *inputs: TableSource) -
         check_model_target(Path(output), [path_of(table) for table in inputs])
 
 
-def _read_samples(
+def _causes(training: Training, known: Mapping[str, Element]) -> dict[str, CauseImportance]:
+    samples = training.samples
+    drawn = samples.pairs[np.random.default_rng(0).permutation(len(samples.pairs))[:MOST_PAIRS]]
+    images, pairs = np.unique([drawn.reference, drawn.probe], return_inverse=True)
+    scalars = {name: values[images] for name, values in samples.scalars.items()}
+    recapture = Recapture(training.model, samples.matrix[images], scalars, pairs.T, known)
+    people = samples.subjects[drawn.probe]
+    causes = {
+        str(cause): CauseImportance(float(effect.gains.mean()), mean_interval(effect.gains, people))
+        for cause, effect in recapture.effects().items()
+    }
+    return dict(sorted(causes.items(), key=lambda each: -each[1].gain))
+
+
+def read_samples(
     file: ScoreFile,
-    vectors: TableSource,
+    qualities: Qualities,
     rule: ThresholdRule,
-    elements: Sequence[str] | None,
-    extra_elements: Iterable[Element],
-    with_unified: bool,
+    elements: Sequence[str],
+    known: Mapping[str, Element],
 ) -> Samples:
     """The mated pairs that have a score and two faces, with the vectors of the file's images."""
-    known = available_elements(extra_elements)
-    qualities = read_qualities(vectors)
     calibration = file.calibration(rule)
     mated = calibration.mated
     mated_images = np.concatenate([mated.reference, mated.probe])
     rows = file.rows_in(qualities.paths, qualities.table.path, mated_images)
 
-    if elements:
-        names = [qualities.require(name) for name in name_list(elements)]
-    else:
-        names = _default_columns(qualities, with_unified)
+    names = [qualities.require(name) for name in name_list(elements)]
     values = {name: by_image(qualities.values[name], rows) for name in names}
     terms = tuple(_term(name, qualities, known) for name in values if _varies(values[name]))
     if not terms:
@@ -186,17 +207,32 @@ def _read_samples(
         version=qualities.version,
         direction=file.direction,
         left_out=int(np.count_nonzero(~is_usable)),
+        scalars={
+            name: by_image(values, rows)
+            for name, values in element_scalars(qualities, known).items()
+        },
     )
 
 
-def _default_columns(qualities: Qualities, with_unified: bool) -> list[str]:
+def default_elements(
+    qualities: Qualities,
+    known: Mapping[str, Element],
+    with_unified: bool = False,
+    with_stand_ins: bool = False,
+) -> list[str]:
+    """Each element's native column, or its scalar one where it has no other."""
     names = []
-    for name in qualities.values:
+    stand_ins = []
+    for name in measured_columns(qualities):
+        element = known.get(name.removesuffix(SCALAR))
         repeats_a_native = name.endswith(SCALAR) and name.removesuffix(SCALAR) in qualities.values
-        is_unwanted = name.startswith(UNIFIED) and not with_unified
-        if not repeats_a_native and not is_unwanted:
+        if repeats_a_native or (name.startswith(UNIFIED) and not with_unified):
+            continue
+        if element and element.stand_in and not with_stand_ins:
+            stand_ins.append(name)
+        else:
             names.append(name)
-    return names
+    return names or stand_ins
 
 
 def _term(name: str, qualities: Qualities, known: Mapping[str, Element]) -> Term:

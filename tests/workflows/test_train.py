@@ -197,3 +197,17 @@ def test_settings_are_checked_before_anything_is_read(tmp_path):
     notes.write_text("{}")
     with pytest.raises(InputError, match="left alone"):
         train_scalar("absent.csv", "absent.csv", output=notes)
+
+
+def test_causes_come_with_what_mending_them_gains(trained):
+    assert set(trained.causes) == {"blur", "pose"}
+    for cause in trained.causes.values():
+        assert 0 < cause.interval[0] < cause.gain < cause.interval[1]
+    assert list(trained.to_dict()["causes"]) == list(trained.causes)
+
+
+def test_stand_ins_are_left_out_unless_asked_for():
+    scores, vectors = study(40)
+    vectors = vectors.with_columns(HorizontalPosition=0.5 + pl.col("HeadPoseYaw") / 200)
+    assert "HorizontalPosition" not in train_predictor(scores, vectors).importance
+    assert "HorizontalPosition" in train_predictor(scores, vectors, with_stand_ins=True).importance

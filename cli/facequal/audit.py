@@ -1,0 +1,70 @@
+"""facequal audit"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from facequal import options
+from facequal.batch_options import BatchArguments, with_standard_input
+from facequal.reporting import Destinations
+from facequal.score_options import Operating
+
+
+def audit(
+    arguments: Annotated[
+        list[str],
+        Argument(metavar="INPUT...", help="Images, folders or manifests; or one table of vectors."),
+    ],
+    destinations: Destinations,
+    operating: Operating,
+    batch: BatchArguments,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Compare its groups, such as sites or cameras.")
+    ] = None,
+    date: Annotated[str | None, Option(metavar="COLUMN", help="Compare its days.")] = None,
+    profile: options.Profile = "enrolment",
+    scores: Annotated[
+        Path | None, Option(metavar="FILE", help="Your matcher's, to work out savings for it.")
+    ] = None,
+    distance: Annotated[bool, Option("--distance", help="Lower scores are more alike.")] = False,
+    model: Annotated[
+        Path | None, Option(metavar="FILE", help="Or your predictor, from `facequal train`.")
+    ] = None,
+    duplicates: Annotated[
+        bool, Option("--duplicates", help="Find copies of a photo, and faces under two subjects.")
+    ] = False,
+    metadata: Annotated[
+        Path | None, Option(metavar="TABLE", help="Holds those columns by path, if INPUT does not.")
+    ] = None,
+    key: options.Key = "path",
+    subject: options.Subject = "largest",
+) -> None:
+    """Say how a gallery stands, which sites and days are worse, and what to fix first.
+
+    Exits with 1 if a file could not be read.
+    """
+    from qualitylib.reports.audit import audit_report
+    from qualitylib.workflows.audit.run import audit as audit_gallery
+
+    result = audit_gallery(
+        with_standard_input(arguments),
+        by=by,
+        date=date,
+        profile=profile,
+        scores=scores,
+        model=model,
+        duplicates=duplicates,
+        metadata=metadata,
+        threshold=operating.threshold,
+        fmr=operating.fmr,
+        starting_error=operating.starting_error,
+        distance=distance,
+        key=key,
+        subject=subject,
+        thumbnails=destinations.page is not None,
+        batch=batch.options,
+    )
+    destinations.send(audit_report(result))
+    raise typer.Exit(1 if result.unreadable else 0)

@@ -1,0 +1,101 @@
+"""A researcher's own embeddings, with their names, as templates."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from typing import Any, TypeAlias, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Status
+from qualitylib.core.errors import InputError, Setting
+from qualitylib.core.text import label
+from qualitylib.io.manifests import read_manifest
+from qualitylib.io.matrices import read_matrix
+from qualitylib.io.sources import DataFrame, TableSource, path_of
+from qualitylib.io.verification_sets import is_verification_set, read_verification_set
+from qualitylib.matching.protocol import Metric
+from qualitylib.matching.templates import Templates
+
+Embeddings: TypeAlias = ArrayLike | str | os.PathLike[str]
+Names: TypeAlias = TableSource | Iterable[Any]
+
+_MATCHER = "your embeddings"
+
+
+def as_templates(
+    embeddings: Embeddings,
+    names: Names | None = None,
+    subjects: Iterable[Any] | None = None,
+    metric: Metric = "cosine",
+) -> Templates:
+    """Your own embeddings as `Templates`, for `match`.
+
+    >>> as_templates([[1, 0], [0, 1]], subjects=["ann", "bob"]).paths.tolist()
+    ['0', '1']
+
+    Args:
+        embeddings: Images × length, or a `.npy` file of that. A row of NaN or zeros has failed.
+        names: Each row's name, or a list or table of `path` and perhaps `subject` in that order.
+            By default, its number from 0.
+        subjects: Whose each row is.
+        metric: `cosine`, or `euclidean` for 1 − the distance.
+
+    Raises:
+        InputError: The shapes do not agree, or two rows have one name.
+    """
+    if metric not in get_args(Metric):
+        raise InputError(Setting("metric"), f" is cosine or euclidean, not {metric!r}")
+    vectors = _vectors(embeddings)
+    paths, listed_subjects = _named(names, len(vectors))
+    people = listed_subjects if subjects is None else _labels(subjects)
+    for name, cells in {"names": paths, "subjects": people}.items():
+        if len(cells) != len(vectors):
+            counts = f" has {len(cells):,} entries for {len(vectors):,} embeddings"
+            raise InputError(Setting(name), counts)
+    if len(set(paths)) < len(paths):
+        raise InputError(Setting("names"), " gives two embeddings one name")
+    has_failed = ~np.isfinite(vectors).all(axis=1) | ~vectors.any(axis=1)
+    vectors[has_failed] = np.nan
+    digests = np.array([hashlib.sha256(row).hexdigest()[:32] for row in vectors])
+    return Templates(
+        matcher=_MATCHER,
+        metric=metric,
+        paths=np.array(paths),
+        subjects=np.array(people),
+        vectors=vectors,
+        failures=np.where(has_failed, "its embedding is not finite, or all zeros", ""),
+        statuses=np.where(has_failed, Status.NO_FACE.value, Status.OK.value),
+        digests=np.where(has_failed, "", digests),
+    )
+
+
+def _vectors(embeddings: Embeddings) -> Array:
+    if isinstance(embeddings, str | os.PathLike):
+        embeddings = read_matrix(path_of(embeddings)).values
+    try:
+        vectors = np.asarray(embeddings).astype(np.float32, order="C")
+    except (TypeError, ValueError) as error:
+        raise InputError(f"the embeddings are not an array of numbers: {error}") from error
+    if vectors.ndim != 2 or min(vectors.shape) < 2:
+        raise InputError(f"the embeddings have the shape {vectors.shape}, not images × length")
+    return vectors
+
+
+def _named(names: Names | None, count: int) -> tuple[list[str], list[str]]:
+    """Each row's path and subject."""
+    if isinstance(names, str | os.PathLike) and is_verification_set(str(names)):
+        names = read_verification_set(names).names
+    if isinstance(names, str | os.PathLike | DataFrame):
+        listed = list(read_manifest(names if isinstance(names, DataFrame) else str(names))())
+        return [item.path for item in listed], [item.subject for item in listed]
+    paths = _labels(range(count) if names is None else names)
+    return paths, [""] * len(paths)
+
+
+def _labels(cells: Iterable[Any]) -> list[str]:
+    is_missing = ("None", "nan", "<NA>")
+    texts = (str(cell) for cell in (cells.tolist() if hasattr(cells, "tolist") else cells))
+    return ["" if text in is_missing else label(text) for text in texts]

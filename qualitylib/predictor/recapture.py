@@ -1,0 +1,158 @@
+"""What R says that retaking the photos with each cause would gain.
+
+A retaken photo gets that cause's values from a sound photo of the same gallery, drawn at random.
+"""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason
+from qualitylib.elements.declaration import Element
+from qualitylib.predictor.causes import (
+    HIDING,
+    SCALAR_KNOTS,
+    SOUND_SCALAR,
+    mended_values,
+    sound_scalar,
+    wider_cause,
+)
+from qualitylib.predictor.pair import Predictor
+from qualitylib.predictor.scalar import ramps
+from qualitylib.predictor.scalar_training import non_negative_ridge
+
+MOST_PAIRS = 6000
+
+_BEST_SHARE = 0.3  # of the photos, which first stand in for sound ones
+_STILL_FAULTY = 30  # the scalar under which even those are no model, and a studio portrait is
+_FEWEST_SOUND = 5
+_WORTH_A_RETAKE = 0.06  # of the width of R's 90% interval
+_RIDGE = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class CauseEffect:
+    """One cause in one gallery. Scores are similarities.
+
+    Attributes:
+        costs: For each image, the score that its pairs lose to this cause.
+        affected: Marks the images that lose enough to be worth retaking.
+        gains: For each pair, the score that retaking those would gain.
+        saved: For each pair, the chance of a non-match that it would take away.
+    """
+
+    costs: Array
+    affected: Array
+    gains: Array
+    saved: Array
+
+
+class Recapture:
+    """The effect of each cause on some mated pairs of a gallery.
+
+    Args:
+        model: R.
+        matrix: Images × its terms.
+        scalars: Elements' 0-100 values by image. Those that R reads say who has which defect.
+        pairs: The rows of the pairs' two images, pairs × 2.
+        known: The elements by name.
+
+    Attributes:
+        chances: Each pair's chance of a non-match as it is.
+        least_cost: The loss of score that is worth a retake.
+        elements: The names of those that show each cause.
+    """
+
+    def __init__(
+        self,
+        model: Predictor,
+        matrix: Array,
+        scalars: Mapping[str, Array],
+        pairs: Array,
+        known: Mapping[str, Element],
+    ) -> None:
+        self._model = model
+        self._matrix = matrix
+        self._pairs = pairs
+        self._random = np.random.default_rng(0)
+        self._places: dict[Reason, list[int]] = defaultdict(list)
+        self._scalars: dict[str, Array] = {}
+        self.elements: dict[Reason, list[str]] = defaultdict(list)
+        for place, term in enumerate(model.terms):
+            element = known.get(term.element)
+            if element is None or element.cause is None:
+                continue
+            cause = wider_cause(element.cause)
+            self._places[cause].append(place)
+            if element.name in scalars and element.name not in self._scalars:
+                values = scalars[element.name]
+                is_defect = values < sound_scalar(element)
+                self._scalars[element.name] = np.where(is_defect, values, SOUND_SCALAR)
+                self.elements[cause].append(element.name)
+        self._similarities = model.similarities(matrix, *pairs.T)
+        self.chances = self._chances(self._similarities)
+        low, high = model.residuals.interval(self._similarities)
+        self.least_cost = _WORTH_A_RETAKE * float(np.mean(high - low))
+
+    def effects(self) -> dict[Reason, CauseEffect]:
+        """For each cause that R can see."""
+        return {cause: self._effect(cause) for cause in self.elements}
+
+    def worst_third(self, element: str) -> Array:
+        """Marks the images in which an element shows a defect, up to a third of all."""
+        scalars = self._scalars[element]
+        limit = np.quantile(scalars, 1 / 3)
+        return np.asarray(scalars < limit if limit else scalars == 0)
+
+    def _effect(self, cause: Reason) -> CauseEffect:
+        scalars = np.column_stack([self._scalars[name] for name in self.elements[cause]])
+        shortfalls = (SOUND_SCALAR - scalars).sum(axis=1)
+        is_best = shortfalls <= np.quantile(shortfalls, _BEST_SHARE)
+        if np.median(scalars[is_best].min(axis=1)) < _STILL_FAULTY:
+            is_best[:] = False
+        gains = self._mended(cause, ~is_best, is_best) - self._similarities
+        costs = _costs(scalars, self._pairs, gains)
+        affected = (costs >= self.least_cost) & ~is_best
+        mended = self._mended(cause, affected, ~affected)
+        saved = self.chances - self._chances(mended)
+        return CauseEffect(costs, affected, mended - self._similarities, saved)
+
+    def _mended(self, cause: Reason, retaken: Array, sound: Array) -> Array:
+        """Each pair's similarity after the marked images are retaken as the sound ones are."""
+        changed = np.flatnonzero(retaken[self._pairs].any(axis=1))
+        images = self._pairs[changed].T.ravel()
+        values = self._matrix[images]
+        models = self._like_sound_photos(values, np.flatnonzero(sound))
+        is_replaced = np.isnan(values) if cause in HIDING else np.zeros(values.shape, bool)
+        is_replaced[:, self._places[cause]] = True
+        values = np.where(is_replaced & retaken[images, None], models, values)
+        similarities = self._similarities.copy()
+        rows = np.arange(len(changed))
+        similarities[changed] = self._model.similarities(values, rows, rows + len(changed))
+        return similarities
+
+    def _like_sound_photos(self, values: Array, sound: Array) -> Array:
+        if len(sound) >= _FEWEST_SOUND:
+            return np.asarray(self._matrix[self._random.choice(sound, len(values))])
+        columns = zip(self._model.terms, values.T, strict=True)
+        return np.column_stack([mended_values(term, column) for term, column in columns])
+
+    def _chances(self, similarities: Array) -> Array:
+        threshold = self._model.direction.sign * self._model.threshold
+        return self._model.residuals.chance_below(similarities, threshold)
+
+
+def _costs(scalars: Array, pairs: Array, gains: Array) -> Array:
+    """Each image's cost: a penalty for each element, fitted to the pairs by their worse image."""
+    worse = scalars[pairs].min(axis=1)
+    features = ramps(SCALAR_KNOTS, worse).reshape(len(pairs), -1)
+    steps = non_negative_ridge(features, gains, np.ones(len(gains)), _RIDGE)
+    by_element = steps.reshape(scalars.shape[1], -1)
+    penalties = np.cumsum(by_element[:, ::-1], axis=1)[:, ::-1]
+    costs = np.zeros(len(scalars))
+    for column, at_knots in zip(scalars.T, penalties, strict=True):
+        costs += np.interp(column, SCALAR_KNOTS, np.append(at_knots, 0))
+    return costs

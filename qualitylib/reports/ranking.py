@@ -1,0 +1,128 @@
+"""Draw a ranking over several matchers and data sets."""
+
+from collections.abc import Mapping
+from functools import partial
+from itertools import cycle, product
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from qualitylib.core.errors import InputError, Setting
+from qualitylib.reports.document import Grid, Plot, Report, number, span
+from qualitylib.reports.plots import COLOURS
+from qualitylib.reports.quality import curve_steps, draw_curves
+from qualitylib.workflows.rank import QualityRanking
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_PANEL_INCHES = (3.4, 2.7)
+_LINE_STYLES = ("-", "--", "-.", ":")
+
+
+def plot_ranking(
+    ranking: QualityRanking,
+    *,
+    axes: Any = None,
+    labels: Mapping[str, str] | None = None,
+    styles: Mapping[str, Mapping[str, Any]] | None = None,
+    xlim: tuple[float, float] | None = None,
+    ylim: tuple[float, float] | None = None,
+    xlabel: str = "Share of comparisons rejected",
+    ylabel: str = "FNMR of the rest",
+    legend: bool = True,
+) -> "Figure":
+    """Error-versus-reject curves: a row of panels for each data set, and a column for each matcher.
+
+    An algorithm looks the same in every panel. One legend lies beneath them all.
+
+    Args:
+        ranking: From `rank_quality`.
+        axes: Your own matplotlib axes, one for each of `ranking.curves`. The legend then lies
+            beside the last of them.
+        labels: What to call any of the algorithms, matchers and data sets.
+        styles: For any algorithm, matplotlib's settings of a line, such as `color`.
+        xlim: By default, from 0 to the ranking's limit.
+        ylim: By default, from 0 to what each panel needs.
+        xlabel: Under each panel.
+        ylabel: Beside each panel.
+        legend: Whether to draw one.
+
+    Returns:
+        The figure, which can be changed further and has `savefig`.
+
+    Raises:
+        InputError: There are too few axes.
+    """
+    called = dict(labels or {})
+    panels = _own_panels(ranking) if axes is None else list(np.ravel(axes))
+    if len(panels) < len(ranking.curves):
+        raise InputError(Setting("axes"), f" must be {len(ranking.curves)}, one for each panel")
+    xlim = xlim or (0, ranking.limit)
+    algorithms = ranking.summary["algorithm"]
+    looks = dict(zip(algorithms, cycle(product(_LINE_STYLES, COLOURS)), strict=False))
+    lines = {}
+    for panel, (names, curves) in zip(panels, ranking.curves.items(), strict=False):
+        for algorithm, curve in curves.items():
+            line_style, colour = looks[algorithm]
+            steps = curve_steps(curve, xlim[1])
+            label = called.get(algorithm, algorithm)
+            (line,) = panel.step(*steps, where="post", color=colour, ls=line_style, label=label)
+            line.set(**(styles or {}).get(algorithm, {}))
+            lines[algorithm] = line
+        title = ", ".join(called.get(name, name) for name in names)
+        panel.set(title=title, xlim=xlim, ylim=ylim or (0, None), xlabel=xlabel, ylabel=ylabel)
+    last = panels[len(ranking.curves) - 1]
+    figure: Figure = last.figure
+    handles = [lines[algorithm] for algorithm in algorithms]
+    if legend and axes is None:
+        per_row = min(len(handles), 2 * last.get_gridspec().ncols)
+        figure.legend(handles=handles, loc="outside lower center", ncols=per_row, frameon=False)
+    elif legend:
+        last.legend(handles=handles, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False)
+    return figure
+
+
+def _own_panels(ranking: QualityRanking) -> list[Any]:
+    from matplotlib.figure import Figure
+
+    data_sets, matchers = (
+        list(dict.fromkeys(names)) for names in zip(*ranking.curves, strict=True)
+    )
+    width, height = _PANEL_INCHES
+    figure = Figure((width * len(matchers), height * len(data_sets) + 0.6), layout="constrained")
+    grid = figure.add_gridspec(len(data_sets), len(matchers))
+    return [
+        figure.add_subplot(grid[data_sets.index(data_set), matchers.index(matcher)])
+        for data_set, matcher in ranking.curves
+    ]
+
+
+def ranking_report(ranking: QualityRanking) -> Report:
+    """The report of `rank_quality`."""
+    best = ranking.summary.row(0, named=True)
+    conclusion = (
+        f"Over {len(ranking.curves)} pairings of a data set and a matcher, {best['algorithm']} "
+        f"ranks best, at {number(best['mean_rank'], 3)} on average."
+    )
+    rows = [
+        [
+            f"{row['data_set']}, {row['matcher']}",
+            row["algorithm"],
+            number(row["normalised_pauc"], 3),
+            span(None if row["low"] is None else (row["low"], row["high"])),
+        ]
+        for row in ranking.table.iter_rows(named=True)
+    ]
+    header = ["Data set and matcher", "Algorithm", "Normalised pAUC", "95% interval"]
+    return Report(
+        title="Quality algorithms by error versus reject",
+        conclusions=[conclusion],
+        plots=[
+            Plot(", ".join(names), partial(draw_curves, curves, ranking.limit, "FNMR"))
+            for names, curves in ranking.curves.items()
+        ],
+        grids=[Grid(f"Areas up to {ranking.limit:.0%} rejected", header, rows)],
+        method=["Lower is better; rejecting at random gives 1. Intervals draw whole subjects."],
+        data=ranking.to_dict(),
+    )

@@ -1,0 +1,1 @@
+"""Tell an operator how a gallery stands, and what to fix first."""

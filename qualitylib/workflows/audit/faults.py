@@ -1,0 +1,129 @@
+"""Which images of a gallery have which fault, by the profile and by R."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from qualitylib.compliance.profile import Profile
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason, Verdict
+from qualitylib.evaluation.statistics import NO_INTERVAL, Interval, mean_interval
+from qualitylib.io.algorithms import holds_scalars
+from qualitylib.io.qualities import Qualities
+from qualitylib.predictor.causes import wider_cause
+from qualitylib.predictor.recapture import Recapture
+
+
+@dataclass(frozen=True, eq=False)
+class Faults:
+    """One cause, with an entry for each image in every array.
+
+    Attributes:
+        retake: It loses enough score to the cause, or breaks a limit by it.
+        costs: The score that it loses.
+        badness: Orders the images from the worst down.
+        signs: Further marks that go with the cause, also where it costs little.
+        saving: The share of false non-matches that the retakes would save.
+        interval: Its 95% interval.
+    """
+
+    retake: Array
+    costs: Array
+    badness: Array
+    signs: tuple[Array, ...] = ()
+    saving: float = 0.0
+    interval: Interval = NO_INTERVAL
+
+
+@dataclass(frozen=True, eq=False)
+class Breaches:
+    """A profile's word on each image.
+
+    Attributes:
+        verdicts: Which images have each verdict.
+        severities: For each cause, how many tolerances outside a limit each image lies, or 0.
+        unchecked: The limited elements that the table lacks.
+    """
+
+    verdicts: Mapping[Verdict, Array]
+    severities: Mapping[Reason, Array]
+    unchecked: tuple[str, ...]
+
+
+def breaches_of(qualities: Qualities, has_face: Array, profile: Profile) -> Breaches:
+    """What `judge` says of each row, for all rows at once and without its advice."""
+    rejected = ~has_face
+    doubted = np.zeros(len(has_face), bool)
+    severities: dict[Reason, Array] = defaultdict(lambda: np.zeros(len(has_face)))
+    unchecked = []
+    for limit in profile.limits:
+        is_foreign = limit.declaration.own_scale and qualities.version is None
+        is_held = limit.element in qualities.values and not holds_scalars(qualities, limit.element)
+        if is_foreign or not is_held:
+            unchecked += [] if limit.if_measured else [limit.element]
+            continue
+        values = qualities.values[limit.element]
+        doubted |= np.isnan(values) & (not limit.if_measured)
+        for too_high, excess in ((False, limit.min - values), (True, values - limit.max)):
+            is_outside = (excess > 0) & has_face
+            if is_outside.any():
+                doubted |= is_outside
+                rejected |= is_outside & ~limit.is_for_review(excess)
+                cause = wider_cause(limit.advice_for(too_high=too_high).reason)
+                severity = np.where(is_outside, excess / (limit.tolerance or 1), 0)
+                severities[cause] = np.maximum(severities[cause], severity)
+    verdicts = {
+        Verdict.ACCEPT: ~rejected & ~doubted,
+        Verdict.REVIEW: ~rejected & doubted,
+        Verdict.REJECT: rejected,
+    }
+    return Breaches(verdicts, dict(severities), tuple(unchecked))
+
+
+def faults_of(
+    recapture: Recapture, pair_people: Array, has_face: Array, breaches: Breaches
+) -> dict[Reason, Faults]:
+    """Each cause's faults. `recapture` knows only the images that have a face.
+
+    `pair_people` is pairs × 2: whose each of its pairs' images is.
+    """
+
+    def for_all_images(values: Array) -> Array:
+        spread = np.zeros(len(has_face), values.dtype)
+        spread[has_face] = values
+        return spread
+
+    none = np.zeros(len(has_face))
+    faults = {
+        cause: Faults(retake=severities > 0, costs=none, badness=severities)
+        for cause, severities in breaches.severities.items()
+    }
+    failures = float(recapture.chances.mean())
+    for cause, effect in recapture.effects().items():
+        if cause is Reason.HEAD_COVERING and cause not in breaches.severities:
+            continue  # it may be religious, so only a profile can ask for a retake
+        severities = breaches.severities.get(cause, none)
+        costs = for_all_images(effect.costs)
+        saving = float(effect.saved.mean()) / failures if failures else 0.0
+        # Both ends of a ratio vary together, which leaves this to vary.
+        deviations = (effect.saved - saving * recapture.chances) / (failures or 1)
+        low, high = _interval(saving, deviations, pair_people)
+        signs = map(recapture.worst_third, recapture.elements[cause])
+        faults[cause] = Faults(
+            retake=for_all_images(effect.affected) | (severities > 0),
+            costs=costs,
+            badness=costs / (recapture.least_cost or 1) + np.minimum(severities, 10) / 10,
+            signs=tuple(map(for_all_images, signs)),
+            saving=max(saving, 0),
+            interval=(max(low, 0), max(high, 0)),
+        )
+    faults[Reason.NO_FACE] = Faults(retake=~has_face, costs=none, badness=none, saving=np.nan)
+    return faults
+
+
+def _interval(mean: float, deviations: Array, pair_people: Array) -> Interval:
+    """Over people. A pair of two people varies with each of them, and so twice as much."""
+    weights = np.where(pair_people[:, 0] == pair_people[:, 1], 1, 2)
+    return mean_interval(np.repeat(mean + weights * deviations, 2), pair_people.ravel())

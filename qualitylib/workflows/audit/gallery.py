@@ -1,0 +1,146 @@
+"""A gallery's vectors: read from a table, or measured from its images."""
+
+import os
+import tempfile
+from collections import Counter
+from collections.abc import Iterable, Iterator, Set
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, cast
+
+import numpy as np
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.results import Assessment
+from qualitylib.batch.identifying import SIGNATURE_LENGTH, SIGNATURE_TYPE, Identified, Identifying
+from qualitylib.batch.jobs import inputs_named
+from qualitylib.batch.running import BatchOptions, run_batch
+from qualitylib.batch.scoring import Scoring
+from qualitylib.core.arrays import Array
+from qualitylib.core.errors import InputError, Setting
+from qualitylib.elements.registry import ELEMENTS
+from qualitylib.io.columns import PATH_COLUMNS
+from qualitylib.io.inputs import Input, locate, suffix_of
+from qualitylib.io.listing import Inputs, InputSource, is_one_source
+from qualitylib.io.manifests import MANIFEST_SUFFIXES
+from qualitylib.io.qualities import SCALAR, Qualities, qualities_of, read_qualities
+from qualitylib.io.reading import NoHeaderError, read_table
+from qualitylib.io.results import vector_columns, with_details
+from qualitylib.io.sources import DataFrame, TableSource, path_of
+from qualitylib.io.writing import save_rows
+
+_FEWEST_ELEMENTS = 8  # a manifest may hold the truth of a few
+
+
+@dataclass(frozen=True, eq=False)
+class Gallery:
+    """Vectors, and the way back to their images.
+
+    Attributes:
+        qualities: A row for each image.
+        inputs: The images, unless the vectors were stored.
+        signatures: For each row what tells its duplicates, if that was asked for.
+    """
+
+    qualities: Qualities
+    inputs: Inputs | None
+    signatures: Array | None
+
+    def images_named(self, paths: Set[str]) -> dict[str, Input]:
+        """The inputs of these rows."""
+        if self.inputs is not None:
+            return inputs_named(self.inputs, paths)
+        return {path: stored_input(path, self.qualities) for path in paths}
+
+
+def stored_input(path: str, qualities: Qualities) -> Input:
+    """The image that a stored path names: from here, or else from the table's folder."""
+    source = locate(path)
+    beside_table = locate(path, os.path.dirname(qualities.table.path))
+    return Input(path, beside_table if os.path.exists(beside_table) else source)
+
+
+def stored_vectors(inputs: InputSource) -> Qualities | None:
+    """The vectors, if the input is one table that holds them and does not merely list images."""
+    given = [inputs] if is_one_source(inputs) else inputs
+    if not isinstance(given, list | tuple) or len(given) != 1:
+        return None
+    is_named = isinstance(given[0], str | os.PathLike)
+    is_table = is_named and suffix_of(str(given[0])) in MANIFEST_SUFFIXES
+    if not (is_table or isinstance(given[0], DataFrame)):
+        return None
+    try:
+        table = read_table(cast(TableSource, given[0]), PATH_COLUMNS)
+    except NoHeaderError:
+        return None
+    is_ours = table.find("status") and table.find("face") and table.find("version")
+    names = [name for name in ELEMENTS if table.find(name, name + SCALAR, f"{name}.native")]
+    return qualities_of(table) if is_ours or len(names) >= _FEWEST_ELEMENTS else None
+
+
+def measured_gallery(
+    items: Inputs, assessor: Assessor, batch: BatchOptions, *, with_signatures: bool
+) -> Gallery:
+    """Assess the images. Their rows wait in a private folder, and not in memory."""
+    scoring = Scoring(assessor)
+    columns = with_details(vector_columns(assessor.elements), items.detail_columns)
+    with ExitStack() as stack:
+        folder = stack.enter_context(tempfile.TemporaryDirectory())
+        results: Iterable[Assessment]
+        if with_signatures:
+            kept = stack.enter_context(tempfile.TemporaryFile())
+            identified = stack.enter_context(run_batch(Identifying(scoring), items, batch))
+            results = _keeping_signatures(identified, kept)
+        else:
+            results = (faces[0] for faces in stack.enter_context(run_batch(scoring, items, batch)))
+        table = Path(folder, "gallery.parquet")
+        save_rows(table, columns, (result.to_row() for result in _told_apart(results)))
+        qualities = read_qualities(table).called(items.places[0] if items.places else "the gallery")
+        return Gallery(qualities, items, _mapped(kept) if with_signatures else None)
+
+
+def _told_apart(results: Iterable[Assessment]) -> Iterator[Assessment]:
+    """A file that is listed again, perhaps under another subject, is called "PATH (2)"."""
+    listings: Counter[str] = Counter()
+    for result in results:
+        listings[result.path] += 1
+        count = listings[result.path]
+        yield result if count == 1 else replace(result, path=f"{result.path} ({count})")
+
+
+def stored_gallery(qualities: Qualities, batch: BatchOptions, *, with_signatures: bool) -> Gallery:
+    """Stored vectors. Signatures need their images, which are read again.
+
+    Raises:
+        InputError: None of those can be found.
+    """
+    if not with_signatures:
+        return Gallery(qualities, None, None)
+    items = (stored_input(path, qualities) for path in qualities.paths)
+    job = Identifying(Scoring(Assessor(["TotalFacesPresent"])))
+    with tempfile.TemporaryFile() as kept, run_batch(job, items, batch) as identified:
+        # A container's later faces have rows, and so inputs, of their own.
+        firsts = _first_of_each(identified, qualities.paths)
+        readable = sum(each.status != "error" for each in _keeping_signatures(firsts, kept))
+        if not readable:
+            where = f" needs the images, and none of those in {path_of(qualities.table.path)} opens"
+            raise InputError(Setting("duplicates", True), where)
+        return Gallery(qualities, None, _mapped(kept))
+
+
+def _first_of_each(identified: Iterator[Identified], paths: Iterable[str]) -> Iterator[Identified]:
+    for path in paths:
+        yield next(each for each in identified if each.assessment.path == path)
+
+
+def _keeping_signatures(identified: Iterable[Identified], file: IO[bytes]) -> Iterator[Assessment]:
+    for assessment, signature in identified:
+        file.write(signature.tobytes())
+        yield assessment
+
+
+def _mapped(file: IO[bytes]) -> Array:
+    """The file has no name, so the templates in it go when the array does."""
+    file.flush()
+    return np.memmap(file, SIGNATURE_TYPE, "r").reshape(-1, SIGNATURE_LENGTH)

@@ -1,0 +1,111 @@
+"""Set each site, camera or day of a gallery against the rest."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason
+from qualitylib.evaluation.outliers import Grouping
+from qualitylib.evaluation.statistics import mean_interval
+from qualitylib.workflows.audit.faults import Faults
+from qualitylib.workflows.audit.results import GroupAudit
+
+# For all groups and causes together. It is under 5%, since groups and days are both tested.
+_FALSE_ALARM_CHANCE = 0.02
+# In a large gallery, smaller differences than these are real and of no use.
+_LEAST_POINTS = 3
+_LEAST_SHARE = 0.05
+
+
+@dataclass(frozen=True, eq=False)
+class Standing:
+    """What is known of each image of a gallery.
+
+    Attributes:
+        people: Whose it is, as a number.
+        quality: Its unified score.
+        accepted: Whether the profile accepts it.
+        faults: By cause.
+        least_cost: The loss of score that is worth a retake.
+    """
+
+    people: Array
+    quality: Array
+    accepted: Array
+    faults: Mapping[Reason, Faults]
+    least_cost: float
+
+    def summary(
+        self, rows: Array, stands_out: bool = False, cause: str | None = None
+    ) -> GroupAudit:
+        """The figures of the images in these rows."""
+        shares = {str(name): float(each.retake[rows].mean()) for name, each in self.faults.items()}
+        return GroupAudit(
+            images=len(rows),
+            quality=float(self.quality[rows].mean()),
+            interval=mean_interval(self.quality[rows], self.people[rows]),
+            accepted=float(self.accepted[rows].mean()),
+            stands_out=stands_out,
+            leading_cause=cause,
+            shares={name: share for name, share in shares.items() if share},
+        )
+
+
+def compare_groups(standing: Standing, labels: Array) -> dict[str, GroupAudit]:
+    """Each label's figures, in the labels' order. Images with an empty one are left out."""
+    rows = np.flatnonzero(labels != "")
+    if not len(rows):
+        return {}
+    names, groups = np.unique(labels[rows].astype(str), return_inverse=True)
+    grouping = Grouping(groups, standing.people[rows])
+    faults = standing.faults
+    tests = len(names) * (1 + sum(1 + len(each.signs) for each in faults.values()))
+    limit = _FALSE_ALARM_CHANCE / tests
+
+    quality = standing.quality[rows]
+    shortfall = grouping.means_of_the_rest(quality) - grouping.means(quality)
+    is_poor = (grouping.chance_of_so_low(quality) < limit) & (shortfall >= _LEAST_POINTS)
+    # Causes × groups.
+    excess_shares = np.array(
+        [_sure_excess(each, rows, grouping, limit) for each in faults.values()]
+    )
+    excess_costs = np.array([_excess(each.costs[rows], grouping) for each in faults.values()])
+    causes = [str(cause) for cause in faults]
+
+    members = np.split(rows[np.argsort(groups, kind="stable")], np.cumsum(grouping.sizes)[:-1])
+    compared = {}
+    for group, name in enumerate(names.tolist()):
+        shares = excess_shares[:, group]
+        leading = _leading(shares, excess_costs[:, group] / (standing.least_cost or 1))
+        cause = None if leading is None else causes[leading]
+        compared[name] = standing.summary(
+            members[group], bool(is_poor[group] or shares.any()), cause
+        )
+    return compared
+
+
+def _excess(values: Array, grouping: Grouping) -> Array:
+    return np.asarray(grouping.means(values) - grouping.means_of_the_rest(values))
+
+
+def _sure_excess(faults: Faults, rows: Array, grouping: Grouping, limit: float) -> Array:
+    """For each group, how much more often it shows a cause, where that is beyond chance; else 0."""
+    largest = np.zeros(len(grouping.sizes))
+    for marks in (faults.retake, *faults.signs):
+        flags = marks[rows].astype(float)
+        if flags.any():
+            excess = _excess(flags, grouping)
+            is_sure = (grouping.chance_of_so_many(flags) < limit) & (excess >= _LEAST_SHARE)
+            largest = np.maximum(largest, np.where(is_sure, excess, 0))
+    return largest
+
+
+def _leading(excess_shares: Array, excess_costs: Array) -> int | None:
+    """The costliest of the sure causes or, with none, of all. Costs are in retakes' worth."""
+    if excess_shares.any():
+        # Among causes that cost next to nothing, the commoner leads.
+        weights = np.maximum(excess_costs, 0) + excess_shares
+        return int(np.where(excess_shares > 0, weights, -1).argmax())
+    return int(excess_costs.argmax()) if excess_costs.max() >= 0.5 else None

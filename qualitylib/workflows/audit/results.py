@@ -1,0 +1,127 @@
+"""What an audit gives."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from qualitylib.core.plain import json_ready
+from qualitylib.evaluation.statistics import Interval
+
+
+@dataclass(frozen=True)
+class CauseAudit:
+    """One cause in the whole gallery.
+
+    Attributes:
+        saving: The share of false non-matches that retaking its photos would save, by R. It is 0
+            for a cause that only breaks the profile.
+        interval: Its 95% interval over people, with R held fixed.
+        images: How many to retake: they lose enough score to it, or break a limit by it.
+        people: How many people those show.
+        worst: The paths of the worst few.
+    """
+
+    saving: float
+    interval: Interval
+    images: int
+    people: int
+    worst: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class GroupAudit:
+    """One site, camera or day, or the whole gallery.
+
+    Attributes:
+        images: How many it has.
+        quality: The mean unified score, from 0 to 100, in which a photo with no face has 0.
+        interval: Its 95% interval, over people.
+        accepted: The share that the profile accepts.
+        stands_out: It is worse than the rest, in quality or by a cause, beyond chance.
+        leading_cause: What costs it most against the rest; None if nothing much does.
+        shares: For each cause, the share of its photos that need a retake for it.
+    """
+
+    images: int
+    quality: float
+    interval: Interval
+    accepted: float
+    stands_out: bool = False
+    leading_cause: str | None = None
+    shares: Mapping[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Duplicate:
+    """Images that should perhaps be one.
+
+    Attributes:
+        kind: `same_photo`, also if resized or recoded; or `same_face` under two subjects.
+        paths: Every copy of the photo, or the two most alike images of the two subjects.
+        subjects: Whose each is said to be.
+        score: For `same_face`, our own matcher's.
+    """
+
+    kind: Literal["same_photo", "same_face"]
+    paths: tuple[str, ...]
+    subjects: tuple[str, ...]
+    score: float | None = None
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Audit:
+    """How a gallery stands. `report` makes a page of it.
+
+    Attributes:
+        overall: The figures of all its images.
+        people: How many; an image with no subject counts as one.
+        unreadable: How many images could not be read.
+        verdicts: How many have each verdict.
+        profile: The name of the profile.
+        matcher: The matcher whose scores R predicts.
+        expected_fnmr: The share of mated pairs that R expects to fail.
+        causes: What to fix, the largest saving first.
+        groups: Each value of the column `by`, the worst first.
+        days: Each day, in order.
+        duplicates: None if they were not looked for.
+        notes: What was left out or assumed.
+        thumbnails: Small JPEGs by path, of the worst photos and of duplicates.
+    """
+
+    overall: GroupAudit
+    people: int
+    unreadable: int
+    verdicts: Mapping[str, int]
+    profile: str
+    matcher: str
+    expected_fnmr: float
+    causes: Mapping[str, CauseAudit]
+    groups: Mapping[str, GroupAudit]
+    days: Mapping[str, GroupAudit]
+    duplicates: tuple[Duplicate, ...] | None
+    notes: tuple[str, ...] = ()
+    thumbnails: Mapping[str, bytes] = field(default_factory=dict)
+
+    def __repr__(self) -> str:
+        return f"Audit(images={self.overall.images}, causes={list(self.causes)})"
+
+    def to_dict(self) -> dict[str, Any]:
+        """The figures, ready for JSON, without the thumbnails."""
+        duplicates = self.duplicates
+        content = {
+            "images": self.overall.images,
+            "people": self.people,
+            "unreadable": self.unreadable,
+            "quality": self.overall.quality,
+            "interval": self.overall.interval,
+            "profile": self.profile,
+            "verdicts": self.verdicts,
+            "matcher": self.matcher,
+            "expected_fnmr": self.expected_fnmr,
+            "causes": {name: vars(cause) for name, cause in self.causes.items()},
+            "groups": {name: vars(group) for name, group in self.groups.items()},
+            "days": {name: vars(day) for name, day in self.days.items()},
+            "duplicates": None if duplicates is None else [vars(each) for each in duplicates],
+            "notes": self.notes,
+        }
+        return dict(json_ready(content))

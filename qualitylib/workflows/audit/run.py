@@ -1,0 +1,246 @@
+"""Audit a gallery."""
+
+import contextlib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from qualitylib.assessment.assessor import Assessor
+from qualitylib.assessment.checking import ProfileSource, as_profile
+from qualitylib.batch.jobs import images_in
+from qualitylib.batch.running import BatchOptions
+from qualitylib.compliance.profile import Profile
+from qualitylib.core.arrays import Array
+from qualitylib.core.enums import Reason, Status, Verdict
+from qualitylib.core.errors import ImageError, InputError, Setting
+from qualitylib.elements.declaration import Element
+from qualitylib.elements.registry import available_elements
+from qualitylib.evaluation.statistics import codes
+from qualitylib.evaluation.thresholds import ThresholdRule
+from qualitylib.face.finding import MainFace
+from qualitylib.images.decode import load_image
+from qualitylib.io.algorithms import element_scalars
+from qualitylib.io.joining import Key
+from qualitylib.io.listing import Inputs, InputSource
+from qualitylib.io.qualities import UNIFIED
+from qualitylib.io.scores import ScoreSource, read_scores
+from qualitylib.io.sources import TableSource
+from qualitylib.io.table import plain_name
+from qualitylib.predictor.features import unassessed
+from qualitylib.predictor.pair import Predictor, as_predictor
+from qualitylib.predictor.recapture import Recapture
+from qualitylib.workflows.audit.duplicates import find_duplicates
+from qualitylib.workflows.audit.faults import Faults, breaches_of, faults_of
+from qualitylib.workflows.audit.gallery import (
+    Gallery,
+    measured_gallery,
+    stored_gallery,
+    stored_vectors,
+)
+from qualitylib.workflows.audit.groups import Standing, compare_groups
+from qualitylib.workflows.audit.labels import Labels
+from qualitylib.workflows.audit.pairing import drawn_pairs, fitted_predictor, values_for
+from qualitylib.workflows.audit.results import Audit, CauseAudit
+from qualitylib.workflows.evaluate_arguments import score_source
+from qualitylib.workflows.tally import small_jpeg
+
+SHOWN_DUPLICATES = 24
+SHOWN_COPIES = 4
+
+_WORST_PHOTOS = 6
+
+
+def audit(
+    inputs: InputSource,
+    *,
+    by: str | None = None,
+    date: str | None = None,
+    profile: ProfileSource = "enrolment",
+    scores: TableSource | None = None,
+    model: Predictor | str | os.PathLike[str] | None = None,
+    duplicates: bool = False,
+    metadata: TableSource | None = None,
+    threshold: float | None = None,
+    fmr: float | None = None,
+    starting_error: float | None = None,
+    distance: bool = False,
+    key: Key = "path",
+    subject: MainFace = "largest",
+    extra_elements: Iterable[Element] = (),
+    thumbnails: bool = True,
+    batch: BatchOptions | None = None,
+) -> Audit:
+    """Say how a gallery stands, which groups and days are worse, and what to fix first.
+
+    >>> result = audit("fixtures/portraits", batch=BatchOptions(workers=0))
+    >>> result.overall.images, result.causes["no_face"].images
+    (4, 1)
+
+    Args:
+        inputs: Images as `assess_many` takes them, or one table of their stored vectors.
+        by: A column of the manifest or the vectors, such as a site, whose groups are compared.
+        date: Such a column that holds each photo's day.
+        profile: As for `check`.
+        scores: Your matcher's comparisons of these images. R is then fitted to them.
+        model: Or a predictor that you have fitted. By default ours, for our own matcher.
+        duplicates: Also look for copies of a photo, and for one face under two subjects.
+        metadata: A table by `path` that holds `by`, `date` or `subject` instead.
+        threshold: With `scores`: this, `fmr` and `starting_error` are as in `evaluate_matcher`.
+        fmr: Set the threshold for this FMR.
+        starting_error: Set it for this FNMR.
+        distance: Lower `scores` are more alike.
+        key: Join tables on the whole "path", the "name" or the "stem".
+        subject: Which face is the main one: the `largest`, or the most `central`.
+        extra_elements: Your own elements, for the profile and for R.
+        thumbnails: Keep small pictures of the worst photos, for a report.
+        batch: Workers and the time limit.
+
+    Raises:
+        InputError: A table cannot be read or lacks a column, no image has a face, or the predictor
+            does not fit the vectors.
+    """
+    rule = ThresholdRule(threshold, fmr, starting_error)
+    _check_predictor_choice(scores, model, rule)
+    assessor = Assessor(subject=subject, extra_elements=extra_elements)
+    known = available_elements(assessor.extra_elements)
+    limits = as_profile(profile, assessor)
+    file = (
+        None if scores is None else read_scores(scores, score_source(ScoreSource(), distance, key))
+    )
+    predictor = as_predictor(model)
+    batch = batch or BatchOptions()
+
+    if stored := stored_vectors(inputs):
+        gallery = stored_gallery(stored, batch, with_signatures=duplicates)
+    else:
+        items = Inputs(inputs)
+        if metadata is None:
+            _check_columns(items, by, date)
+        if file is None:
+            assessor = _only_what_is_read(assessor, predictor, limits)
+        gallery = measured_gallery(items, assessor, batch, with_signatures=duplicates)
+    qualities = gallery.qualities
+    labels = Labels(qualities, metadata, key)
+    subjects = labels.subjects()
+    people = np.where(subjects == "", len(subjects) + np.arange(len(subjects)), codes(subjects))
+    sites = labels.groups(by) if by else None
+    days = labels.days(date) if date else None
+
+    pairs = None
+    if file is not None:
+        predictor, pairs = fitted_predictor(file, qualities, rule, known)
+    matrix = values_for(predictor, qualities, known)
+    has_face = ~unassessed(predictor.terms, matrix)
+    if not has_face.any():
+        raise InputError(f"no image of {qualities.table.path} has a face")
+    pairs = drawn_pairs(people[has_face]) if pairs is None else (has_face.cumsum() - 1)[pairs]
+    scalars = element_scalars(qualities, known)
+    with_faces = {name: values[has_face] for name, values in scalars.items()}
+    recapture = Recapture(predictor, matrix[has_face], with_faces, pairs, known)
+    breaches = breaches_of(qualities, has_face, limits)
+    faults = faults_of(recapture, people[has_face][pairs], has_face, breaches)
+    if UNIFIED not in scalars:
+        raise InputError(f"{qualities.table.path} lacks {UNIFIED}: score all elements")
+    standing = Standing(
+        people=people,
+        quality=np.nan_to_num(scalars[UNIFIED]),
+        accepted=breaches.verdicts[Verdict.ACCEPT],
+        faults=faults,
+        least_cost=recapture.least_cost,
+    )
+
+    paths = qualities.paths.to_list()
+    groups = {} if sites is None else compare_groups(standing, sites)
+    found = None
+    if gallery.signatures is not None:
+        found = tuple(find_duplicates(gallery.signatures, paths, subjects))
+    result = Audit(
+        overall=standing.summary(np.arange(len(paths))),
+        people=len(np.unique(people)),
+        unreadable=labels.count_of(Status.ERROR),
+        verdicts={str(name): int(rows.sum()) for name, rows in breaches.verdicts.items()},
+        profile=limits.name,
+        matcher=predictor.matcher,
+        expected_fnmr=float(recapture.chances.mean()),
+        causes=_causes(faults, paths, people),
+        groups=dict(sorted(groups.items(), key=lambda each: each[1].quality)),
+        days={} if days is None else compare_groups(standing, days),
+        duplicates=found,
+        notes=_notes(breaches.unchecked, {by: sites, date: days}, duplicates, subjects),
+    )
+    return replace(result, thumbnails=_thumbnails(result, gallery)) if thumbnails else result
+
+
+def _check_predictor_choice(scores: object, model: object, rule: ThresholdRule) -> None:
+    if scores is not None and model is not None:
+        raise InputError("give ", Setting("scores"), " or ", Setting("model"), ", but not both")
+    if scores is None and rule != ThresholdRule():
+        raise InputError("a threshold, an FMR or a starting error goes with ", Setting("scores"))
+
+
+def _check_columns(items: Inputs, *names: str | None) -> None:
+    """Before hours are spent on the images."""
+    held = ["subject", *(name for name in items.detail_columns if name != "carried")]
+    spellings = {plain_name(name.removeprefix("listed_")) for name in held}
+    for name in filter(None, names):
+        if plain_name(name) not in spellings:
+            lack = f"the inputs have no column {name!r}, only {', '.join(held)}: "
+            raise InputError(
+                lack, "list them in a manifest that has it, or give ", Setting("metadata")
+            )
+
+
+def _only_what_is_read(assessor: Assessor, predictor: Predictor, profile: Profile) -> Assessor:
+    names = [UNIFIED, *(term.element for term in predictor.terms), *profile.by_element]
+    return Assessor(names, assessor.subject, extra_elements=assessor.extra_elements)
+
+
+def _causes(
+    faults: Mapping[Reason, Faults], paths: list[str], people: Array
+) -> dict[str, CauseAudit]:
+    causes = {}
+    for cause, each in faults.items():
+        rows = np.flatnonzero(each.retake)
+        worst = rows[np.argsort(-each.badness[rows], kind="stable")[:_WORST_PHOTOS]]
+        if len(rows):
+            causes[str(cause)] = CauseAudit(
+                saving=each.saving,
+                interval=each.interval,
+                images=len(rows),
+                people=len(np.unique(people[rows])),
+                worst=tuple(paths[row] for row in worst),
+            )
+    by_worth = sorted(
+        causes, key=lambda name: (-np.nan_to_num(causes[name].saving), -causes[name].images)
+    )
+    return {name: causes[name] for name in by_worth}
+
+
+def _notes(
+    unchecked: tuple[str, ...],
+    labels: Mapping[str | None, Array | None],
+    with_duplicates: bool,
+    subjects: Array,
+) -> tuple[str, ...]:
+    notes = []
+    if unchecked:
+        notes.append(f"The vectors lack {', '.join(unchecked)}, so those limits were not applied.")
+    for name, cells in labels.items():
+        if cells is not None and (empty := int(np.sum(cells == ""))):
+            notes.append(f"{empty:,} images have no {name}, and are left out of that comparison.")
+    if with_duplicates and (subjects == "").all():
+        notes.append("No image has a subject, so only copies of photos were looked for.")
+    return tuple(notes)
+
+
+def _thumbnails(result: Audit, gallery: Gallery) -> dict[str, bytes]:
+    paths = {path for cause in result.causes.values() for path in cause.worst}
+    for duplicate in (result.duplicates or ())[:SHOWN_DUPLICATES]:
+        paths.update(duplicate.paths[:SHOWN_COPIES])
+    thumbnails = {}
+    for path, item in gallery.images_named(paths).items():
+        with contextlib.suppress(ImageError):
+            thumbnails[path] = small_jpeg(load_image(next(iter(images_in(item))).image).rgb)
+    return thumbnails
