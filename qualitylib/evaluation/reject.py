@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -202,27 +203,32 @@ def bootstrap_paucs(
         For each algorithm, replicates × `limits` areas; NaN for a draw without errors.
     """
     mated = calibration.mated
+    draws = partial(bootstrap_weights, int(subjects.max()) + 1, replicates)
+    thresholds = [calibration.refit(drawn[subjects]) for drawn in draws()]
+    people = subjects[mated.probe]
+    comparisons_of = np.bincount(people, minlength=subjects.max() + 1)
+    # Only these are errors in any draw. In the order of their scores, a draw's errors come first.
+    low = np.flatnonzero(mated.scores < max(thresholds, default=-np.inf))
+    low = low[np.argsort(mated.scores[low])]
+    error_counts = mated.scores[low].searchsorted(np.array(thresholds, mated.scores.dtype))
+    people_of_errors = people[low]
+
     # Draws of many subjects hardly move the place of the last limit, so the rest is not needed.
     share_needed = 1 if subjects.max() < _MANY_SUBJECTS else 2 * max(limits)
-    steps = {name: _Steps.of(quality, share_needed) for name, quality in qualities.items()}
+    steps = {name: _Steps.of(each, people, low, share_needed) for name, each in qualities.items()}
     areas = {name: np.full((replicates, len(limits)), np.nan) for name in qualities}
-
-    draws = bootstrap_weights(int(subjects.max()) + 1, replicates)
-    for replicate, drawn in enumerate(draws):
-        image_weights = drawn[subjects]
-        weights = image_weights[mated.probe]
-        error_weights = np.where(mated.scores < calibration.refit(image_weights), weights, 0)
-        total = weights.sum()
+    for replicate, (drawn, count) in enumerate(zip(draws(), error_counts, strict=True)):
+        error_weights = drawn.astype(float)[people_of_errors[:count]]
+        total = drawn @ comparisons_of
         errors = error_weights.sum()
         if not errors:
             continue
         for name, own_steps in steps.items():
-            discarded = own_steps.discarded(weights)
-            errors_discarded = own_steps.discarded(error_weights)
-            some_remain = discarded < total
-            discarded = discarded[some_remain]
-            error_rates = (errors - errors_discarded[some_remain]) / (total - discarded)
-            relative_rates = error_rates / (errors / total)
+            discarded = own_steps.discarded(drawn)
+            remaining = discarded.searchsorted(total)
+            discarded = discarded[:remaining]
+            errors_kept = errors - own_steps.errors_discarded(error_weights)[:remaining]
+            relative_rates = errors_kept / (total - discarded) / (errors / total)
             fractions = discarded / total
             areas[name][replicate] = [
                 _area(fractions, relative_rates, limit) / limit for limit in limits
@@ -232,20 +238,38 @@ def bootstrap_paucs(
 
 @dataclass(frozen=True, eq=False)
 class _Steps:
-    """The order in which one algorithm discards comparisons, and where in it each step starts."""
+    """The order in which one algorithm discards comparisons.
 
-    order: Array
+    Those of one person that go at one step form a cell, so there are no more cells than images.
+
+    Attributes:
+        people: Whose each cell is, in that order.
+        sizes: Its number of comparisons.
+        starts: The first cell of each step.
+        of_errors: The step of each comparison that may be an error.
+    """
+
+    people: Array
+    sizes: Array
     starts: Array
+    of_errors: Array
 
     @classmethod
-    def of(cls, quality: Array, share_needed: float) -> "_Steps":
-        qualities = similarities(quality)
-        order = np.argsort(qualities)
-        starts = _step_starts(qualities[order])
-        starts = starts[starts <= share_needed * len(order)]
-        return cls(order[: starts[-1]], starts)
+    def of(cls, quality: Array, people: Array, errors: Array, share_needed: float) -> "_Steps":
+        _, steps, counts = np.unique(similarities(quality), return_inverse=True, return_counts=True)
+        last = int(counts[:-1].cumsum().searchsorted(share_needed * len(steps), "right"))
+        goes = steps < last
+        span = int(people.max()) + 1
+        cells, sizes = np.unique(steps[goes] * span + people[goes], return_counts=True)
+        starts = cells.searchsorted(np.arange(last + 1) * span)
+        return cls(cells % span, sizes, starts, np.minimum(steps[errors], last))
 
-    def discarded(self, weights: Array) -> Array:
-        """The summed weight of the comparisons that are gone at each step."""
-        running_weight = np.concatenate([[0], weights[self.order].cumsum()])
-        return np.asarray(running_weight[self.starts])
+    def discarded(self, drawn: Array) -> Array:
+        """How many comparisons are gone at each step, if each person is drawn so often."""
+        running_count = np.concatenate([[0], (drawn[self.people] * self.sizes).cumsum()])
+        return np.asarray(running_count[self.starts])
+
+    def errors_discarded(self, weights: Array) -> Array:
+        """The summed weight of the errors that are gone at each step."""
+        at_step = np.bincount(self.of_errors[: len(weights)], weights, len(self.starts))
+        return np.asarray(at_step.cumsum() - at_step)

@@ -121,7 +121,8 @@ class Calibration:
             self.threshold = self._allowing(allowed)
         elif self.rule.starting_error is not None:
             self.threshold = threshold_at_error(self.mated.scores, self.rule.starting_error)
-            self._mated_order = np.argsort(self.mated.scores)
+            self._rising = self.mated[np.argsort(self.mated.scores)]
+            self._probe_counts = np.bincount(self.mated.probe)
         else:
             self.threshold = float(self.rule.threshold or 0)
 
@@ -156,11 +157,14 @@ class Calibration:
         return self._allowing(min(allowed_rows, len(self._tail) - 1))
 
     def _refit_starting_error(self, starting_error: float, weights: Array) -> float:
-        running_weight = weights[self.mated.probe][self._mated_order].cumsum()
-        place = running_weight.searchsorted(starting_error * running_weight[-1], "right")
-        row = self._mated_order[min(place, len(running_weight) - 1)]
+        wanted = starting_error * (weights[: len(self._probe_counts)] @ self._probe_counts)
+        # The sum nearly always gets there within the first part of the scores.
+        for end in (round(1.25 * starting_error * len(self.mated)), len(self.mated)):
+            place = int(weights[self._rising.probe[:end]].cumsum().searchsorted(wanted, "right"))
+            if place < end:
+                break
         above_failures = float(np.finfo(np.float32).min)
-        return max(float(self.mated.scores[row]), above_failures)
+        return max(float(self._rising.scores[min(place, len(self.mated) - 1)]), above_failures)
 
 
 def _tail_and_sample(scores: Scores, size: int, count: int) -> tuple[Comparisons, Comparisons]:
