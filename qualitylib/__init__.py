@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from qualitylib.assessment.results import Limiting as Limiting
     from qualitylib.batch.running import BatchOptions as BatchOptions
     from qualitylib.compliance.findings import Finding as Finding
-    from qualitylib.compliance.framing import Window as Window
+    from qualitylib.compliance.heads import Window as Window
     from qualitylib.compliance.instructions import Instruction as Instruction
     from qualitylib.compliance.profile import Limit as Limit
     from qualitylib.compliance.profile import PhotoFormat as PhotoFormat
@@ -146,7 +146,7 @@ _EXPORTS = {
     "assessment.results": ("Assessment", "Limiting"),
     "batch.running": ("BatchOptions",),
     "compliance.findings": ("Finding",),
-    "compliance.framing": ("Window",),
+    "compliance.heads": ("Window",),
     "compliance.instructions": ("Instruction",),
     "compliance.profile": ("Limit", "PhotoFormat", "Profile"),
     "compliance.profile_files": ("load_profile", "profiles"),

@@ -2,6 +2,7 @@
 
 import os
 import sys
+import threading
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Annotated
 
@@ -57,3 +58,11 @@ def with_standard_input(arguments: list[str]) -> "list[str | Input]":
         else:
             inputs.append(Input(STDIN, piped))
     return inputs
+
+
+def start_loading_for(arguments: list[str] | None) -> None:
+    """For one file, load the networks on another core while this one imports the rest."""
+    if arguments and len(arguments) == 1 and os.path.isfile(arguments[0]):
+        from qualitylib.models.runtime import preload_networks
+
+        threading.Thread(target=preload_networks).start()

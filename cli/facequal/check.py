@@ -8,7 +8,7 @@ import typer
 from typer import Argument, Option
 
 from facequal import options
-from facequal.batch_options import BatchArguments, with_standard_input
+from facequal.batch_options import BatchArguments, start_loading_for, with_standard_input
 from facequal.reporting import Destinations, save
 from facequal.terminal import note, safe
 from qualitylib.core.enums import Remedy, Verdict
@@ -66,6 +66,7 @@ def check(
 
     Exits with 1 if a file could not be read, else with 3 if something was not accepted.
     """
+    start_loading_for(arguments)
     from qualitylib.assessment.assessor import Assessor
     from qualitylib.compliance.profile_files import load_profile
     from qualitylib.reports.verdicts import summary_lines, verdict_page

@@ -1,5 +1,7 @@
 """The command tree, and the one place where errors become messages and exit statuses."""
 
+import atexit
+import gc
 import io
 import logging
 import sys
@@ -94,6 +96,9 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", line_buffering=True)
     logging.getLogger("qualitylib").addHandler(_NOTES)
     hide_startup_notice()
+    # Importing and leaving would each spend a twentieth of a short run on looking for garbage.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="facequal")
     except InputError as error:

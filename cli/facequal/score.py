@@ -9,7 +9,7 @@ import typer
 from typer import Option
 
 from facequal import options
-from facequal.batch_options import BatchArguments, with_standard_input
+from facequal.batch_options import BatchArguments, start_loading_for, with_standard_input
 from facequal.terminal import note
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
@@ -51,6 +51,7 @@ def score(
 
     Exits with 1 if a file could not be read, and with 2 on wrong usage.
     """
+    start_loading_for(arguments)
     from facequal.vector_view import show_vector
     from qualitylib.assessment.assessor import Assessor
     from qualitylib.predictor.scalar import ScalarModel

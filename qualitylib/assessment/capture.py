@@ -11,7 +11,8 @@ from qualitylib.assessment.checking import ProfileSource, as_profile
 from qualitylib.assessment.cropping import Crop, crop_faces, natives_of, window_pixels
 from qualitylib.assessment.steadying import RecentValues, SteadyAdvice
 from qualitylib.compliance.findings import Finding
-from qualitylib.compliance.framing import HEAD_ELEMENTS, SET_BY_CROP, Framer, Head, Obstacle
+from qualitylib.compliance.framing import SET_BY_CROP, Framer, Obstacle
+from qualitylib.compliance.heads import HEAD_ELEMENTS, Heads
 from qualitylib.compliance.instructions import BY_OBSTACLE, Instruction, Wording, ranked_codes
 from qualitylib.compliance.verdict import judge
 from qualitylib.core.enums import Reason
@@ -187,14 +188,14 @@ class CaptureSession:
         now = self._geometry(face, afresh=is_check_due)
         self._tracked.add(now)
         tracked = self._tracked.medians()
-        head = Head.of(tracked)
+        head = Heads.one(tracked)
         if head is None:
             return ["face_camera"]
-        if obstacle := Framer(head, self._profile).obstacle():
+        if obstacle := Framer(head, self._profile).obstacles()[0]:
             self._checked.clear()
             return [BY_OBSTACLE[obstacle]]
         if is_check_due or not self._checked:
-            self._check_crop(face, Head.of(now) or head)
+            self._check_crop(face, Heads.one(now) or head)
         findings = judge(self._checked.medians() | tracked, self._live_profile).findings
         return _codes_to_mend(findings)
 
@@ -206,9 +207,9 @@ class CaptureSession:
             self._height_ratios = {name: (heights[name] or 0) / size for name in heights}
         return natives | {name: ratio * size for name, ratio in self._height_ratios.items()}
 
-    def _check_crop(self, face: Face, head: Head) -> None:
+    def _check_crop(self, face: Face, head: Heads) -> None:
         """Measure what the crop would show, so that the room around it does not count."""
-        window = Framer(head, self._profile).best()
+        window = Framer(head, self._profile).windows()[0]
         rgb = face.picture.rgb if window is None else window_pixels(face.picture.rgb, window)
         self._checked.add(self._checker.assess(rgb).natives)
 

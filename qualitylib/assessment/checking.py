@@ -9,7 +9,7 @@ from typing import Any, Generic, Protocol, TypeAlias, TypeVar
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.notebook import html_table
 from qualitylib.assessment.results import Assessment
-from qualitylib.compliance.findings import sentences
+from qualitylib.compliance.findings import REASON_SEPARATOR, SENTENCE_SEPARATOR, sentences
 from qualitylib.compliance.instructions import (
     ENGLISH,
     MOST_INSTRUCTIONS,
@@ -98,8 +98,8 @@ class Check(Judgement, Generic[AnyVector]):
         """The verdict and the vector as one flat row, with the columns of a table of verdicts."""
         verdict: Row = {
             "verdict": str(self.verdict),
-            "reasons": ";".join(self.reasons),
-            "advice": " | ".join(sentences(self.findings)),
+            "reasons": REASON_SEPARATOR.join(self.reasons),
+            "advice": SENTENCE_SEPARATOR.join(sentences(self.findings)),
             "profile": printable(self.profile),
             "remedy": str(self.remedy or ""),
             "instructions": " ".join(self.instructions),

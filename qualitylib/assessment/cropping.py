@@ -15,7 +15,8 @@ from PIL import Image
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.checking import Check, ProfileSource, as_profile, check_vector
 from qualitylib.assessment.results import Assessment
-from qualitylib.compliance.framing import HEAD_ELEMENTS, Framer, Head, Obstacle, Window
+from qualitylib.compliance.framing import Framer, Obstacle
+from qualitylib.compliance.heads import HEAD_ELEMENTS, Heads, Window
 from qualitylib.compliance.instructions import Wording
 from qualitylib.compliance.profile import Limit, PhotoFormat, Profile
 from qualitylib.compliance.verdict import judge
@@ -167,13 +168,13 @@ def cut_and_assess(
 
 
 def _cut(face: Face, profile: Profile, mirrored: bool) -> Cutting:
-    head = Head.of(natives_of(face, HEAD_ELEMENTS))
+    head = Heads.one(natives_of(face, HEAD_ELEMENTS))
     if head is None:
         return Cutting(refusal="the face's landmarks cannot be found")
     framer = Framer(head, profile)
-    window = framer.best()
+    window = framer.windows()[0]
     if window is None:
-        return Cutting(refusal=str(framer.obstacle() or Obstacle.PROPORTIONS))
+        return Cutting(refusal=str(framer.obstacles()[0] or Obstacle.PROPORTIONS))
     output = profile.output
     size = output.size if output else (round(window.width), round(window.height))
     if fault := _hidden_fault(face, profile, scale=size[1] / window.height):

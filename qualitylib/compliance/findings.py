@@ -1,32 +1,24 @@
-"""What is wrong with a photo, and which of that is worth telling."""
+"""What is wrong with one photo, or with each of many, and how that is put in words."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
 from qualitylib.compliance.framing import Obstacle
 from qualitylib.compliance.profile import Limit
+from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason, Remedy, Verdict
 from qualitylib.core.plain import json_ready
-from qualitylib.elements.framing import MOVE_BACK, MOVE_CLOSER
-from qualitylib.elements.picture import CROP_TO_SHAPE
+from qualitylib.core.runs import earliest_alike, is_first, joined, with_any
+from qualitylib.elements.declaration import native_format
+
+SENTENCE_SEPARATOR = " | "
+REASON_SEPARATOR = ";"
 
 _SPOKEN_UNITS = ("degrees", "pixels", "stops", "levels")
-SIDEWAYS_DEGREES = 60
-_PROFILE_DEGREES = 45
-# These hold however the head is turned.
-_WITHOUT_LANDMARKS = (
-    Reason.MULTIPLE_FACES,
-    Reason.OCCLUSION,
-    Reason.GLASSES,
-    Reason.HEAD_COVERING,
-)
-# A reason or an element at fault, and the elements that cannot then be trusted.
-_SPOILS: dict[str, tuple[str, ...]] = {
-    Reason.GLARE: ("BlackLevel", "EyeWhiteLevel", "EyesOpen", "GazeYaw", "GazePitch"),
-    "HeadPoseRoll": ("ShoulderTilt",),
-}
-_FACE_THE_CAMERA = "face the camera, with your whole face in view"
 
 
 @dataclass(frozen=True)
@@ -64,16 +56,7 @@ class Finding:
     @property
     def evidence(self) -> str:
         """The value beside its limit, in words; empty without a limit."""
-        if self.limit is None:
-            return ""
-        element = self.limit.declaration
-        if self.value is None:
-            seen = "could not be measured"
-        elif element.unit in _SPOKEN_UNITS:
-            seen = f"is {element.format(self.value)} {element.unit}"
-        else:
-            seen = f"is {element.format(self.value)}"
-        return f"{element.name} {seen} (limit {self.limit})"
+        return _evidence_template(self).format(self.value)
 
     def to_dict(self) -> dict[str, Any]:
         """The finding, ready for JSON. An open end of the limit is None."""
@@ -91,60 +74,147 @@ class Finding:
         return dict(json_ready(described))
 
 
+def _evidence_template(finding: Finding) -> str:
+    if finding.limit is None:
+        return ""
+    unit = finding.limit.declaration.unit
+    seen = f"is {{:{native_format(unit)}}}" + (f" {unit}" if unit in _SPOKEN_UNITS else "")
+    name = finding.limit.element.replace("{", "{{").replace("}", "}}")
+    said = "could not be measured" if finding.value is None else seen
+    return f"{name} {said} (limit {finding.limit})"
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """The findings on many photos, in the photos' order, with an entry each in every array.
+
+    Findings that differ only in value and severity, on one side of a limit, are of one kind. A
+    large table has few kinds, so a question about findings is put to an example of each.
+
+    Attributes:
+        count: The number of photos.
+        photos: The photo that each is on.
+        kinds: Its place among the `examples`.
+        values: Its value, or NaN.
+        severities: How far outside its limit it lies, in tolerances.
+        examples: A finding of each kind.
+    """
+
+    count: int
+    photos: Array
+    kinds: Array
+    values: Array
+    severities: Array
+    examples: tuple[Finding, ...]
+
+    @classmethod
+    def of_one_photo(cls, findings: Iterable[Finding]) -> "Findings":
+        """These findings, each as a kind of its own."""
+        examples = tuple(findings)
+        return cls(
+            count=1,
+            photos=np.zeros(len(examples), int),
+            kinds=np.arange(len(examples)),
+            values=np.array([each.value for each in examples], float),
+            severities=np.array([each.severity for each in examples], float),
+            examples=examples,
+        )
+
+    def on(self, photo: int) -> tuple[Finding, ...]:
+        """Those on one photo."""
+        own = slice(*self.photos.searchsorted([photo, photo + 1]))
+        columns = (
+            self.kinds[own].tolist(),
+            self.values[own].tolist(),
+            self.severities[own].tolist(),
+        )
+        return tuple(
+            replace(
+                self.examples[kind], value=None if math.isnan(value) else value, severity=severity
+            )
+            for kind, value, severity in zip(*columns, strict=True)
+        )
+
+    def each(self, question: Callable[[Finding], object], kind: type = object) -> Array:
+        """The answer for each finding, as an array of this `kind`."""
+        answers: Array = np.fromiter(map(question, self.examples), kind, len(self.examples))
+        return np.asarray(answers[self.kinds])
+
+    def where(self, test: Callable[[Finding], object]) -> Array:
+        """Marks the findings that pass a test."""
+        return self.each(test, bool)
+
+    def labels(self, question: Callable[[Finding], object]) -> Array:
+        """A number for each finding, which is the same where the answer is."""
+        numbers: dict[object, int] = {}
+        return self.each(lambda finding: numbers.setdefault(question(finding), len(numbers)), int)
+
+    def beside(self, marks: Array) -> Array:
+        """Marks all the findings on each photo that has a marked one."""
+        return with_any(marks, self.photos)
+
+    def photos_with(self, marks: Array) -> Array:
+        """Marks, among the photos, those that have a marked finding."""
+        return np.bincount(self.photos[marks], minlength=self.count) > 0
+
+    def only(self, chosen: Array) -> "Findings":
+        """Those that are marked, or at these places."""
+        columns = (self.photos, self.kinds, self.values, self.severities)
+        photos, kinds, values, severities = (column[chosen] for column in columns)
+        return Findings(self.count, photos, kinds, values, severities, self.examples)
+
+    def without(self, marks: Array) -> "Findings":
+        """Those that are not marked."""
+        return self.only(~marks) if marks.any() else self
+
+    def changed(self, marks: Array, **changes: Any) -> "Findings":
+        """With other attributes for the marked ones."""
+        if not marks.any():
+            return self
+        old_kinds = np.flatnonzero(np.bincount(self.kinds[marks]))
+        new_examples = [replace(self.examples[kind], **changes) for kind in old_kinds]
+        kinds = self.kinds.copy()
+        kinds[marks] = len(self.examples) + old_kinds.searchsorted(kinds[marks])
+        return replace(self, kinds=kinds, examples=(*self.examples, *new_examples))
+
+    def first_of_each_reason(self) -> "Findings":
+        """On each photo."""
+        return self.only(is_first(self.labels(lambda each: each.reason), self.photos))
+
+    def remedies(self) -> Array:
+        """For each photo: `retake` if any finding needs one, `crop` if a crop would mend all."""
+        is_cropped_away = self.where(lambda each: each.remedy is Remedy.CROP)
+        remedies = np.full(self.count, None, object)
+        remedies[self.photos_with(is_cropped_away) & ~self.photos_with(~is_cropped_away)] = (
+            Remedy.CROP
+        )
+        remedies[self.photos_with(self.where(lambda each: each.remedy is Remedy.RETAKE))] = (
+            Remedy.RETAKE
+        )
+        return remedies
+
+    def sentences(self) -> tuple[list[str], Array]:
+        """A sentence for each remedy, with all the evidence that calls for it; and its photo."""
+        calls = self.labels(lambda each: (each.reason, each.advice))
+        earliest = earliest_alike(calls, self.photos)
+        is_opening = earliest == np.arange(len(earliest))
+        opening = self.only(is_opening)
+        numbers = (is_opening.cumsum() - 1)[earliest]
+
+        with_evidence = np.flatnonzero(self.where(lambda each: each.limit is not None))
+        order = with_evidence[np.argsort(numbers[with_evidence], kind="stable")]
+        templates = self.each(_evidence_template)[order].tolist()
+        evidence = list(map(str.format, templates, self.values[order].tolist()))
+        grounds = joined(" and ", evidence, numbers[order], len(opening.kinds))
+        reasons = opening.each(lambda each: str(each.reason)).tolist()
+        advice = opening.each(lambda each: each.advice).tolist()
+        told = [
+            f"{reason}: {because}, so {remedy}" if because else f"{reason}: {remedy}"
+            for reason, because, remedy in zip(reasons, grounds, advice, strict=True)
+        ]
+        return told, opening.photos
+
+
 def sentences(findings: Iterable[Finding]) -> list[str]:
-    """A sentence for each remedy, with all the evidence that calls for it."""
-    evidence: dict[tuple[Reason, str], list[str]] = {}
-    for finding in findings:
-        evidence.setdefault((finding.reason, finding.advice), []).append(finding.evidence)
-    told = []
-    for (reason, advice), parts in evidence.items():
-        because = " and ".join(filter(None, parts))
-        told.append(f"{reason}: {because}, so {advice}" if because else f"{reason}: {advice}")
-    return told
-
-
-def worth_telling(findings: list[Finding], *, has_lost_landmarks: bool) -> list[Finding]:
-    """Of findings that are sorted worst first, those that are reliable and can all be followed."""
-    verdict = findings[0].verdict
-    if has_lost_landmarks:
-        measured = [each for each in findings if each.value is not None or each.limit is None]
-        if len(measured) == len(findings):
-            return findings
-        advice = f"the face's landmarks cannot be found, so {_FACE_THE_CAMERA}"
-        return [*measured, Finding(Reason.POSE, Verdict.REVIEW, advice, remedy=Remedy.RETAKE)]
-
-    # A mask hides the mouth: that is one reason to retake the photo, not three.
-    findings = [each for each in findings if each.value is not None or each.verdict is verdict]
-    for cause, spoilt in _SPOILS.items():
-        if any(cause in (each.reason, each.element) for each in findings):
-            findings = [each for each in findings if each.element not in spoilt]
-    if sideways := _beyond(findings, "HeadPoseRoll", SIDEWAYS_DEGREES):
-        turned_with_it = (Reason.POSE, Reason.FRAMING, Reason.FORMAT)
-        rest = [each for each in findings if each.reason not in turned_with_it]
-        return [replace(sideways, advice=_rotation(sideways.value or 0)), *rest]
-    if profile := _beyond(findings, "HeadPoseYaw", _PROFILE_DEGREES):
-        rest = [each for each in findings if each.reason in _WITHOUT_LANDMARKS]
-        return [replace(profile, advice=_FACE_THE_CAMERA), *rest]
-    return _without_contradiction(findings)
-
-
-def _beyond(findings: list[Finding], element: str, degrees: float) -> Finding | None:
-    own = (each for each in findings if each.element == element)
-    return next((each for each in own if abs(each.value or 0) >= degrees), None)
-
-
-def _rotation(roll: float) -> str:
-    if abs(roll) > 135:
-        return "rotate the picture by half a turn"
-    return f"rotate the picture a quarter turn {'clockwise' if roll > 0 else 'anticlockwise'}"
-
-
-def _without_contradiction(findings: list[Finding]) -> list[Finding]:
-    """A head too small one way and too large the other is in a picture of the wrong shape."""
-    opposites = {MOVE_CLOSER.text, MOVE_BACK.text}
-    if not opposites <= {each.advice for each in findings}:
-        return findings
-    return [
-        replace(each, advice=CROP_TO_SHAPE) if each.advice in opposites else each
-        for each in findings
-    ]
+    """For one photo, a sentence for each remedy, with all the evidence that calls for it."""
+    return Findings.of_one_photo(findings).sentences()[0]

@@ -4,9 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Self
 
+import numpy as np
+
 from qualitylib.compliance.catalogue import catalogue
-from qualitylib.compliance.findings import SIDEWAYS_DEGREES, Finding
+from qualitylib.compliance.findings import Finding, Findings
 from qualitylib.compliance.framing import Obstacle
+from qualitylib.compliance.telling import ROTATIONS
+from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason, Remedy, Verdict
 
 MOST_INSTRUCTIONS = 3
@@ -90,6 +94,7 @@ _SILENCES = {
     "remove_glasses": ("frames_off_eyes", "avoid_glare"),
     "in_colour": ("white_light",),
 }
+_LAST_RESORTS = CODES[-3:]
 _RANK = {code: rank for rank, code in enumerate(CODES)}
 
 
@@ -147,7 +152,7 @@ def code_of(finding: Finding) -> str:
         return _BY_REASON[finding.reason]
     if finding.value is None:
         return "needs_review"
-    if limit.element == "HeadPoseRoll" and abs(finding.value) >= SIDEWAYS_DEGREES:
+    if finding.advice in ROTATIONS:
         return "rotate_picture"
     if limit.element in _BY_ELEMENT and not limit.reason:
         if_low, if_high = _BY_ELEMENT[limit.element]
@@ -158,17 +163,32 @@ def code_of(finding: Finding) -> str:
 
 
 def ranked_codes(findings: Iterable[Finding]) -> list[str]:
-    """The findings' codes, each once: what rejects a photo before what needs a review.
+    """The codes for one photo's findings, as `code_ranks` orders them."""
+    return [CODES[rank] for rank in code_ranks(Findings.of_one_photo(findings))[1]]
 
-    Cropping and a review are named only if nothing calls for another photo.
+
+def code_ranks(found: Findings) -> tuple[Array, Array]:
+    """The photos, and the places in `CODES`, of all their instructions.
+
+    A photo has each code once: what rejects it before what needs a review. Cropping and a review
+    are named only if nothing calls for another photo.
     """
-    keys = {(each.verdict is Verdict.REVIEW, _RANK[code_of(each)]) for each in findings}
-    codes = dict.fromkeys(CODES[rank] for _, rank in sorted(keys))
+    ranks = found.each(lambda each: _RANK[code_of(each)], int)
+    rejects = found.where(lambda each: each.verdict is not Verdict.REVIEW)
+    # Codes × photos: 2 for a code that rejects, and 1 for one that needs a review.
+    weights = np.zeros((len(CODES), found.count), np.int8)
+    weights[ranks, found.photos] = 1
+    weights[ranks[rejects], found.photos[rejects]] = 2
     for code, silenced in _SILENCES.items():
-        if code in codes:
-            for other in silenced:
-                codes.pop(other, None)
-    retakes = [code for code in codes if code not in ("crop", "needs_review")]
-    if retakes == ["remove_head_covering"] and "crop" in codes:  # which may well be allowed
-        return ["crop", *retakes]
-    return retakes or list(codes)[:1]
+        for other in silenced:
+            weights[_RANK[other]] *= weights[_RANK[code]] == 0
+
+    covering, crop, review = (weights[_RANK[code]] for code in _LAST_RESORTS)
+    needs_retake = weights[: -len(_LAST_RESORTS)].any(axis=0)
+    review[needs_retake | (covering > 0) | (crop > 0)] = 0
+    crop[needs_retake] = 0
+    crop[(crop > 0) & (covering > 0)] = 3  # a covering may well be allowed
+
+    photos, ranks = np.nonzero(weights.T)
+    order = np.argsort(4 * photos - weights[ranks, photos], kind="stable")
+    return photos[order], ranks[order]

@@ -13,6 +13,7 @@ from qualitylib.elements.declaration import Advice, Element
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.images.encode import MM_AN_INCH
 
+_REASONS = frozenset(Reason)
 LAST_WORD = "The authority has the last word: check its current rules before you apply."
 
 
@@ -49,10 +50,6 @@ class Limit:
         """The element that is limited."""
         return self.own_element or ELEMENTS[self.element]
 
-    def is_for_review(self, excess: Any) -> Any:
-        """Whether a value this far outside, or each of an array, needs a review and no more."""
-        return (excess < self.tolerance) | self.review_only
-
     def advice_for(self, *, too_high: bool) -> Advice:
         """The reason and the remedy for a value on one side of the range.
 
@@ -61,7 +58,7 @@ class Limit:
         """
         usual = self.declaration.too_high if too_high else self.declaration.too_low
         reason = self.reason or (usual.reason if usual else "")
-        if reason not in set(Reason):
+        if reason not in _REASONS:
             raise InputError(f"needs a reason from: {', '.join(Reason)}")
         text = self.advice or (usual.text if usual else "retake the photo")
         return Advice(Reason(reason), text)

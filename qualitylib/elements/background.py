@@ -33,7 +33,8 @@ def gradient_magnitude(levels: Array) -> Array:
     across = cv2.Scharr(levels, cv2.CV_32F, 1, 0)
     down = cv2.Scharr(levels, cv2.CV_32F, 0, 1)
     # Not cv2.magnitude, whose last bit depends on where the arrays lie in memory.
-    return np.asarray(np.sqrt(across * across + down * down))
+    squares = np.add(np.square(across, out=across), np.square(down, out=down), out=across)
+    return np.asarray(np.sqrt(squares, out=squares))
 
 
 @family.element(
@@ -96,7 +97,8 @@ def background_colour(face: Face) -> Array:
 
 def background_rgb(face: Face) -> Array:
     """The background's mean levels."""
-    return np.array(cv2.mean(face.aligned.background_rgb, _mask(face))[:3])
+    _mask(face)
+    return face.aligned.background_mean
 
 
 def _mask(face: Face) -> Array:

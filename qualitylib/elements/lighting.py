@@ -156,9 +156,7 @@ def hot_spots(face: Face) -> float:
 
 def _skin_colour(face: Face) -> Array:
     """a* and b* of the visible face, brought to one brightness so that its tone cancels."""
-    if not face.visible_region.any():
-        raise UnmeasurableError("no part of the face is visible")
-    return _at_one_brightness(np.array(cv2.mean(face.aligned.window_rgb, face.visible_region)[:3]))
+    return _at_one_brightness(face.visible_mean)
 
 
 def _at_one_brightness(rgb: Array) -> Array:
@@ -229,7 +227,9 @@ def colour_cast(face: Face) -> float:
 )
 def colour_variety(face: Face) -> float:
     """Colour in and around the face that its greys do not predict; near 0 for sepia or grey."""
-    small = cv2.resize(face.aligned.window_rgb, (32, 32), interpolation=cv2.INTER_AREA)
+    # In two steps, since means of whole blocks are several times as fast.
+    whole_blocks = cv2.resize(face.aligned.window_rgb, (128, 128))
+    small = cv2.resize(whole_blocks, (32, 32), interpolation=cv2.INTER_AREA)
     grey = cv2.cvtColor(small, cv2.COLOR_RGB2GRAY).reshape(-1, 1).astype(float)
     colour = small.reshape(-1, 3)[:, ::2] - grey
     powers = np.vander(grey[:, 0] / 255, 5)

@@ -79,9 +79,10 @@ def histogram(levels: Array, mask: Array | None = None) -> Array:
         UnmeasurableError: The mask is empty.
     """
     counts = cv2.calcHist([levels], [0], mask, [256], [0, 256]).ravel().astype(float)
-    if not counts.any():
+    total = counts.sum()
+    if not total:
         raise UnmeasurableError("no part of the face is visible")
-    return frozen(counts / counts.sum())
+    return frozen(counts / total)
 
 
 def segment_person(image: Pyramid, matrix: Array) -> Array:
@@ -260,3 +261,8 @@ class AlignedFace:
         # In a close-up the network takes the forehead for a wall.
         mask &= 1 - polygon_mask(transform(BACKGROUND_MATRIX, self._skull()), BACKGROUND_SIZE)
         return frozen(cv2.erode(mask, np.ones((4, 4), np.uint8)))
+
+    @cached_property
+    def background_mean(self) -> Array:
+        """The mean red, green and blue of the `background`."""
+        return frozen(np.array(cv2.mean(self.background_rgb, self.background)[:3]))

@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array, frozen
@@ -192,6 +193,13 @@ class Face:
     def visible_histogram(self) -> Array:
         """Shares of the 256 luminance levels over `visible_region`."""
         return histogram(self.aligned.window_luminance, self.visible_region)
+
+    @cached_property
+    def visible_mean(self) -> Array:
+        """The mean red, green and blue of `visible_region`."""
+        if not self.visible_region.any():
+            raise UnmeasurableError("no part of the face is visible")
+        return frozen(np.array(cv2.mean(self.aligned.window_rgb, self.visible_region)[:3]))
 
     @cached_property
     def eye_regions(self) -> tuple[EyeRegion, ...]:

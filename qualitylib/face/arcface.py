@@ -1,5 +1,6 @@
 """The 112 × 112 crop that ArcFace-style networks take."""
 
+import cv2
 import numpy as np
 
 from qualitylib.core.arrays import Array
@@ -37,4 +38,4 @@ def arcface_crop(face: Face) -> Array:
 def crop_and_mirror(face: Face) -> Array:
     """The `arcface_crop` and its mirror image, over which our own networks are averaged."""
     crop = arcface_crop(face)
-    return np.stack([crop, crop[:, ::-1]])
+    return np.stack([crop, cv2.flip(crop, 1)])

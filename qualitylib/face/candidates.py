@@ -51,18 +51,25 @@ class Candidate:
         return math.atan2(across[1] - down[0], across[0] + down[1])
 
 
-def find_candidates(image: Pyramid, scale: float, *, brighten: bool = False) -> list[Candidate]:
-    """The candidates in a view of the whole picture, the surest first.
+def find_candidates(
+    image: Pyramid, scale: float, *, brighten: bool = False, band: tuple[float, float] | None = None
+) -> list[Candidate]:
+    """The candidates in a view of the picture, the surest first.
 
     Args:
         image: The picture.
         scale: Pixels of the view for each of the picture's.
         brighten: Spread the view's levels evenly first, for a dark picture.
+        band: Look only from this row of the picture down to that one.
     """
     shown = scale * np.array([image.width, image.height])
     size = _MULTIPLE * np.ceil(shown / _MULTIPLE - 1e-6).astype(int)
     matrix = window_matrix(0, 0, scale)
     matrix[:, 2] += (size - shown) / 2
+    if band:  # in whole blocks, so that the cells lie as in the whole view
+        top, bottom = np.clip(scale * np.array(band) + matrix[1, 2], 0, size[1] - 1) // _MULTIPLE
+        matrix[1, 2] -= _MULTIPLE * top
+        size[1] = _MULTIPLE * (bottom + 1 - top)
     view = image.view(matrix, size.tolist())
     maps = _maps(_brightened(view) if brighten else view)
 

@@ -17,6 +17,7 @@ from qualitylib.images.sampling import Pyramid
 
 # Sides of views, in pixels.
 _FIRST_VIEW = (192, 384)
+_FIRST_UPRIGHT_VIEW = 320  # upright pictures are mostly portraits
 _SMALL_VIEW = 128
 _LARGEST_VIEW = 3072
 _MOST_ENLARGED = 2.0
@@ -28,6 +29,7 @@ _FACE_IN_A_SCENE = 48  # in the first view, a face this small is no portrait's
 _SMALL_FACE = 18  # where there are such, smaller ones may have been missed
 _BARELY_SEEN = 22  # at the largest view, where nothing finer can be tried
 
+_BAND_MARGIN = 0.05  # of the height
 _DARK_LEVEL = 50
 # The detector's logits.
 _FAINT_LOGIT = -1.5
@@ -71,7 +73,9 @@ def search_views(image: Pyramid) -> list[Candidate]:
     if min(image.width, image.height) < _SMALLEST_PICTURE:
         return []
     extent = _extent(image)
-    scale = 32 * round(np.clip(0.8 * extent, *_FIRST_VIEW) / 32) / extent
+    least, most = _FIRST_VIEW
+    most = _FIRST_UPRIGHT_VIEW if image.height >= image.width else most
+    scale = 32 * round(min(max(0.8 * extent, least), most) / 32) / extent
     found = find_candidates(image, scale)
     if not _has_sure_face(found):
         if extent <= _SMALL_PICTURE:  # a tight crop, perhaps
@@ -94,11 +98,21 @@ def _looked_closer(image: Pyramid, scale: float, found: list[Candidate]) -> list
         scale = min(2 * scale, _finest_scale(image))
         # Each view judges the faces that are of a good size in it.
         large = [each for each in found if each.side_in_view >= _SMALL_FACE]
-        finer = find_candidates(image, scale)
+        finer = find_candidates(image, scale, band=_band_of(found, image))
         found = _merged(large, (each for each in finer if each.side_in_view < 8 * _SMALL_FACE))
         if not any(map(_is_small_face, found)):
             break
     return found
+
+
+def _band_of(found: list[Candidate], image: Pyramid) -> tuple[float, float] | None:
+    """The rows around a scene's faces, faint ones too. Further faces are hardly ever elsewhere."""
+    if not _is_scene(found):
+        return None
+    margin = _BAND_MARGIN * image.height
+    top = min(each.centre[1] - each.side for each in found)
+    bottom = max(each.centre[1] + each.side for each in found)
+    return top - margin, bottom + margin
 
 
 def _extent(image: Pyramid) -> float:

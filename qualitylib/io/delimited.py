@@ -78,11 +78,12 @@ def _without_empty_rows(cells: pl.DataFrame, width: int) -> pl.DataFrame:
 
 def _has_regular_quotes(body: str, separator: str) -> bool:
     """Whether every quote opens or closes a cell of one line, or is doubled within one."""
-    if '"' not in body:
-        return True
-    mark = f"\\x{ord(separator):02x}"
-    cell = rf'(?:"(?:[^"\r\n]|"")*"|[^"\r\n{mark}]*)'
-    return bool(pl.Series([body]).str.contains(rf"\A(?:{cell}[\r\n{mark}])*{cell}\z")[0])
+    within_cell = rf"[^\r\n{re.escape(separator)}]"
+    text = r'[^"\r\n]*+'
+    # It begins with the quote, so that the search skips all other text at once.
+    quoted_cell = rf'"(?<!{within_cell}"){text}(?:""{text})*+"(?!{within_cell})'
+    in_cells = sum(cell[0].count('"') for cell in re.finditer(quoted_cell, body))
+    return in_cells == body.count('"')
 
 
 def _find_header(text: str, expected: Collection[str]) -> _Header:

@@ -161,7 +161,10 @@ def _is_mostly_numbers(column: pl.Series) -> bool:
     """Half is enough, so that one slip in a column is reported and does not hide it."""
     if column.dtype.is_nested():
         return False
-    cells = column.head(_SAMPLED_ROWS).cast(pl.String, strict=False).str.strip_chars()
+    cells = column.head(_SAMPLED_ROWS).cast(pl.String, strict=False)
+    if cells.cast(pl.Float64, strict=False).null_count() == cells.null_count():
+        return True
+    cells = cells.str.strip_chars()
     is_missing = cells.str.to_lowercase().is_in(["", "na", "n/a", "#n/a", "null"])
     cells = cells.filter(~is_missing)
     numbers = cells.filter(cells.str.contains(_LIKE_A_NUMBER))

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Literal, TextIO, TypeAlias
+from typing import TYPE_CHECKING, Literal, TextIO, TypeAlias
 
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.geometry import LANDMARK_COLUMNS
@@ -22,10 +22,14 @@ from qualitylib.io.writing import (
     Writer,
     check_table_target,
     csv_writer,
+    save_frames,
     save_rows,
     write_csv,
     write_json_lines,
 )
+
+if TYPE_CHECKING:
+    import polars as pl
 
 Layout: TypeAlias = Literal["csv", "json", "ofiq", "ofiq-1.1", "ofiq-1.2"]
 Output: TypeAlias = str | os.PathLike[str] | TextIO
@@ -125,6 +129,19 @@ class ResultTable:
         else:
             for _ in rows:
                 pass
+
+    def write_frame(self, columns: Columns, frame: "pl.DataFrame") -> None:
+        """As `write`, and far faster into a file. A column that the frame lacks is empty."""
+        import polars as pl
+
+        if self.file is None or self.layout in _OFIQ_SUFFIXES:
+            self.write(columns, frame.iter_rows(named=True) if self.file or self.stream else ())
+            return
+        empty = pl.DataFrame(schema=columns).clear(len(frame))
+        table = pl.DataFrame([frame.get_column(each.name, default=each) for each in empty])
+        if self.file.suffix.lower() == ".csv":  # where Polars would put empty text in quotes
+            table = table.with_columns(pl.col(pl.String).replace("", None))
+        save_frames(self.file, table.schema, [table])
 
     @property
     def _writer(self) -> Writer:

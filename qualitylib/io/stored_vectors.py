@@ -1,10 +1,11 @@
 """A table of vectors, ours or another tool's, read back one image at a time."""
 
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
 from qualitylib.core.geometry import LANDMARK_COLUMNS, Box
@@ -46,8 +47,7 @@ class StoredVector:
     @property
     def boxes(self) -> tuple[Box, ...]:
         """Every face in the picture, the main one first; none if the table does not say."""
-        found = _BOX.findall(str(self.natives.get("boxes", "")))
-        return tuple(Box(*map(int, numbers)) for numbers in found)
+        return _boxes_in(self.natives.get("boxes"))
 
     def to_row(self) -> Row:
         """The row as it was stored."""
@@ -70,9 +70,30 @@ class StoredVectors:
         return self.frame.schema.to_python()
 
     def __iter__(self) -> Iterator[StoredVector]:
-        for row in self.frame.iter_rows(named=True):
-            status = Status(row["status"])
-            yield StoredVector(row["path"], row["subject"], status, row.get("reason", ""), row)
+        return map(_vector_of, self.frame.iter_rows(named=True))
+
+    def __getitem__(self, row: int) -> StoredVector:
+        return _vector_of(self.frame.row(row, named=True))
+
+    def numbers(self, names: Iterable[str]) -> dict[str, Array]:
+        """Those of these columns that it has as numbers, with NaN in empty cells."""
+        kinds = self.frame.schema
+        held = (name for name in names if name in kinds and kinds[name].is_numeric())
+        return {name: self.frame[name].to_numpy().astype(float) for name in held}
+
+    def boxes_at(self, row: int) -> tuple[Box, ...]:
+        """As `StoredVector.boxes`."""
+        column = self.frame.get_column("boxes", default=None)
+        return () if column is None else _boxes_in(column[row])
+
+
+def _vector_of(row: dict[str, Any]) -> StoredVector:
+    status = Status(row["status"])
+    return StoredVector(row["path"], row["subject"], status, row.get("reason", ""), row)
+
+
+def _boxes_in(cell: object) -> tuple[Box, ...]:
+    return tuple(Box(*map(int, numbers)) for numbers in _BOX.findall(str(cell)))
 
 
 def read_stored_vectors(source: TableSource, needed: Collection[str]) -> StoredVectors:

@@ -26,6 +26,7 @@ _ONLY_FATAL_MESSAGES = 4
 
 _this_thread = threading.local()
 _loading = threading.Lock()
+_session_locks: dict[Path, threading.Lock] = {}
 
 
 class LiteRtNetwork:
@@ -72,9 +73,20 @@ def run_litert(name: str, rgb: Array, *, signed: bool = False) -> list[Array]:
     return litert_network(name).run(rgb, levels)
 
 
-@cache
 def onnx_session(path: Path) -> Any:
     """The `onnxruntime.InferenceSession` of a file, ours or a user's. It serves all threads."""
+    with _session_locks.setdefault(path, threading.Lock()):
+        return _loaded_session(path)
+
+
+def preload_networks() -> None:
+    """Load those of a whole vector. Another thread can do this, since it needs little Python."""
+    for name in ("detector", "appearance", "inspection", "utility"):
+        onnx_session(FOLDER / f"{name}.onnx")
+
+
+@cache
+def _loaded_session(path: Path) -> Any:
     import onnxruntime
 
     onnxruntime.disable_telemetry_events()  # for Windows, which ignores the variable

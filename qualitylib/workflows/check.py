@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, TypeAlias
 
 from qualitylib.assessment.assessor import Assessor
 from qualitylib.assessment.checking import Check, ProfileSource, Vector, as_profile, check_vector
@@ -18,7 +18,7 @@ from qualitylib.compliance.instructions import Wording
 from qualitylib.compliance.profile import Profile
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError, Setting
-from qualitylib.core.rows import CROP
+from qualitylib.core.rows import CROP, Row
 from qualitylib.images.encode import Paper, sheet_suffix
 from qualitylib.images.video import Clip
 from qualitylib.io.inputs import Input
@@ -26,10 +26,13 @@ from qualitylib.io.listing import Inputs, InputSource
 from qualitylib.io.pictures import prepare_folder
 from qualitylib.io.results import Output, ResultTable, vector_columns, verdict_columns, with_details
 from qualitylib.io.sources import TableSource, path_of
-from qualitylib.io.stored_vectors import StoredVector, StoredVectors, read_stored_vectors
+from qualitylib.io.stored_vectors import StoredVector
 from qualitylib.workflows.best import best_of_each, person_of, require_people
+from qualitylib.workflows.check_stored import StoredChecks
 from qualitylib.workflows.score import assess_many, stream_assessments
 from qualitylib.workflows.tally import CheckSummary, Tally, make_thumbnails
+
+Listener: TypeAlias = Callable[[Check[Vector]], None]
 
 _MARKS = ("verdict", "reasons")
 
@@ -111,8 +114,7 @@ def check_vectors(
     Raises:
         InputError: The table cannot be read, or lacks values that the profile limits.
     """
-    limits = as_profile(profile)
-    return (check_vector(vector, limits) for vector in _read_vectors(vectors, limits))
+    return iter(StoredChecks(vectors, as_profile(profile), Wording()))
 
 
 def check_batch(
@@ -131,7 +133,7 @@ def check_batch(
     mirrored: bool = False,
     thumbnails: bool = False,
     batch: BatchOptions | None = None,
-    on_result: Callable[[Check[Vector]], None] | None = None,
+    on_result: Listener | None = None,
 ) -> CheckSummary:
     """Judge many images, or stored vectors, into a table with a row for each.
 
@@ -155,7 +157,7 @@ def check_batch(
         mirrored: As for `check` and `crop`.
         thumbnails: Draw the summary's sample, for a report.
         batch: Workers, time limit and resuming.
-        on_result: Called with each result as its row is written.
+        on_result: Called with each result.
 
     Raises:
         InputError: As for `check_many` and `check_vectors`, or the output cannot be written.
@@ -169,42 +171,38 @@ def check_batch(
     _check_cropping(crop, sheet, limits, has_images=inputs is not None)
     tally = Tally()
     items = None
-    cropping = None
-    with ExitStack() as stack:
-        found: Iterable[Vector]
-        if inputs is not None and vectors is None:
-            items = _inputs_of_people(inputs, one_person) if best else Inputs(inputs, videos=True)
-            table = ResultTable.checked(output, format, _MARKS, items.places)
-            columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
-            columns = with_details(columns, items.detail_columns)
-            scoring = Scoring(assessor)
-            if crop is not None:
-                folder = prepare_folder(crop, items.places)
-                cropping = Cropping(scoring, limits, folder, os.fspath(crop), sheet, mirrored)
-            job = scoring if cropping is None or best else cropping
-            record = journal_beside(table.file) if table.file else None
-            running = run_batch(job, items, batch, record, job.settings)
-            found = (faces[0] for faces in stack.enter_context(running))
-        elif vectors is not None and inputs is None:
-            table = ResultTable.checked(output, format, _MARKS, [path_of(vectors)])
-            found = stored = _read_vectors(vectors, limits)
-            columns = stored.columns
-            if best and not one_person:
-                require_people(person_of(vector.subject, vector.path) for vector in stored)
-        else:
-            raise InputError("give images, or ", Setting("vectors"), ", but not both")
-
-        checks: Iterable[Check[Vector]]
-        checks = (tally.count_image(_judged(vector, limits, wording)) for vector in found)
-        if best:
-            checks = best_of_each(checks, one_person=one_person, to_be_cropped=crop is not None)
-        if best and items and cropping:
-            chosen = _inputs_behind(checks, items)
-            crops = stack.enter_context(run_batch(cropping, chosen, replace(batch, resume=False)))
-            checks = (_judged(faces[0], limits, wording) for faces in crops)
-        kept = _announced(map(tally.count_result, checks), on_result)
-        all_columns = verdict_columns(columns, with_crops=cropping is not None)
-        table.write(all_columns, (check.to_row() for check in kept))
+    if vectors is not None and inputs is None:
+        table = ResultTable.checked(output, format, _MARKS, [path_of(vectors)])
+        stored = StoredChecks(vectors, limits, wording)
+        _write_stored(stored, table, tally, best, one_person, on_result)
+    elif inputs is not None and vectors is None:
+        items = _inputs_of_people(inputs, one_person) if best else Inputs(inputs, videos=True)
+        table = ResultTable.checked(output, format, _MARKS, items.places)
+        columns = vector_columns(assessor.elements, landmarks=assessor.landmarks)
+        columns = with_details(columns, items.detail_columns)
+        scoring = Scoring(assessor)
+        cropping = None
+        if crop is not None:
+            folder = prepare_folder(crop, items.places)
+            cropping = Cropping(scoring, limits, folder, os.fspath(crop), sheet, mirrored)
+        job = scoring if cropping is None or best else cropping
+        record = journal_beside(table.file) if table.file else None
+        with ExitStack() as stack:
+            found = stack.enter_context(run_batch(job, items, batch, record, job.settings))
+            checks: Iterable[Check[Vector]]
+            checks = (tally.count_image(_judged(faces[0], limits, wording)) for faces in found)
+            if best:
+                checks = best_of_each(checks, one_person=one_person, to_be_cropped=crop is not None)
+            if best and cropping:
+                chosen = _inputs_behind(checks, items)
+                running = run_batch(cropping, chosen, replace(batch, resume=False))
+                checks = (
+                    _judged(each[0], limits, wording) for each in stack.enter_context(running)
+                )
+            all_columns = verdict_columns(columns, with_crops=cropping is not None)
+            table.write(all_columns, _rows_of(checks, tally, on_result))
+    else:
+        raise InputError("give images, or ", Setting("vectors"), ", but not both")
     return CheckSummary(
         profile=limits,
         images=tally.statuses.total(),
@@ -256,16 +254,32 @@ def _inputs_behind(checks: Iterable[Check[Vector]], items: Inputs) -> list[Input
     return [found[path] for path in paths]
 
 
-def _read_vectors(source: TableSource, profile: Profile) -> StoredVectors:
-    return read_stored_vectors(
-        source, [limit.element for limit in profile.limits if not limit.if_measured]
-    )
+def _write_stored(
+    stored: StoredChecks,
+    table: ResultTable,
+    tally: Tally,
+    best: bool,
+    one_person: bool,
+    on_result: Listener | None,
+) -> None:
+    columns = verdict_columns(stored.vectors.columns)
+    if best:
+        if not one_person:
+            require_people(person_of(vector.subject, vector.path) for vector in stored.vectors)
+        chosen = best_of_each(map(tally.count_image, stored), one_person=one_person)
+        table.write(columns, _rows_of(chosen, tally, on_result))
+        return
+    tally.count_table(stored)
+    table.write_frame(columns, stored.to_frame())
+    if on_result:
+        for check in stored:
+            on_result(check)
 
 
-def _announced(
-    checks: Iterable[Check[Vector]], on_result: Callable[[Check[Vector]], None] | None
-) -> Iterator[Check[Vector]]:
-    for check in checks:
+def _rows_of(
+    checks: Iterable[Check[Vector]], tally: Tally, on_result: Listener | None
+) -> Iterator[Row]:
+    for check in map(tally.count_result, checks):
         if on_result:
             on_result(check)
-        yield check
+        yield check.to_row()

@@ -8,8 +8,9 @@ from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
+import numpy as np
 from PIL import Image
 
 from qualitylib.assessment.assessor import Assessor
@@ -24,6 +25,9 @@ from qualitylib.core.errors import ImageError
 from qualitylib.core.rows import CROP
 from qualitylib.images.decode import load_image
 from qualitylib.io.inputs import Input
+
+if TYPE_CHECKING:
+    from qualitylib.workflows.check_stored import StoredChecks
 
 SAMPLE = 24  # images for each reason
 ACCEPTED = "accepted"
@@ -95,7 +99,7 @@ class Tally:
         self.statuses: Counter[Status] = Counter()
         self.verdicts = Counter(dict.fromkeys(Verdict, 0))
         self.groups: Counter[str] = Counter()
-        self._samples: dict[str, list[tuple[bytes, int, Check[Vector]]]] = defaultdict(list)
+        self._samples: dict[str, list[tuple[int, int, Check[Vector]]]] = defaultdict(list)
 
     def count_image(self, check: Check[Vector]) -> Check[Vector]:
         """Note an image that went in."""
@@ -105,19 +109,33 @@ class Tally:
     def count_result(self, check: Check[Vector]) -> Check[Vector]:
         """Note a result that is kept."""
         self.verdicts[check.verdict] += 1
-        # The lowest digests of the paths are a fair sample that does not depend on the order.
-        digest = hashlib.sha256(os.fsencode(check.assessment.path)).digest()
+        digest = _digest(check.assessment.path)
         for group in groups_of(check):
             self.groups[group] += 1
             insort(self._samples[group], (digest, self.verdicts.total(), check))
             del self._samples[group][SAMPLE:]
         return check
 
+    def count_table(self, checks: "StoredChecks") -> None:
+        """Note all the images and results of a table at once."""
+        self.statuses.update(map(Status, checks.statuses))
+        self.verdicts.update(checks.verdicts)
+        digests = np.array([_digest(path) for path in checks.vectors.frame["path"]])
+        for group, rows in checks.rows_by_group().items():
+            self.groups[group] += len(rows)
+            drawn = rows[np.argsort(digests[rows])[:SAMPLE]].tolist()
+            self._samples[group] = [(digests[row], row, checks[row]) for row in drawn]
+
     @property
     def sample(self) -> tuple[Check[Vector], ...]:
         """The sampled results of all groups, in their order."""
         drawn = {place: check for group in self._samples.values() for _, place, check in group}
         return tuple(drawn[place] for place in sorted(drawn))
+
+
+def _digest(path: str) -> int:
+    """The lowest of these are a fair sample that does not depend on the order."""
+    return int.from_bytes(hashlib.sha256(os.fsencode(path)).digest()[:7])
 
 
 def make_thumbnails(

@@ -1,11 +1,12 @@
 import math
 
 import numpy as np
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from qualitylib import profiles
-from qualitylib.compliance.framing import Framer, Head
+from qualitylib.compliance.framing import Framer
+from qualitylib.compliance.heads import Heads
 
 
 @st.composite
@@ -13,10 +14,11 @@ def heads(draw):
     width, height = (draw(st.integers(500, 3000)) for _ in range(2))
     chin = draw(st.floats(120, 450))
     hair = chin * draw(st.floats(1.8, 2.4))
-    return Head(
+    return Heads(
         picture_width=width,
         picture_height=height,
-        eyes=(width * draw(st.floats(0.25, 0.75)), height * draw(st.floats(0.25, 0.75))),
+        eyes_x=width * draw(st.floats(0.25, 0.75)),
+        eyes_y=height * draw(st.floats(0.25, 0.75)),
         roll=draw(st.sampled_from([0, 0, 90, -90, 180])) + draw(st.floats(-20, 20)),
         eye_distance=0.58 * chin,
         eyes_to_chin=chin,
@@ -28,9 +30,9 @@ def heads(draw):
 
 @given(heads(), st.sampled_from(profiles()))
 def test_a_window_lies_in_the_picture_and_meets_the_limits(head, profile):
-    framer = Framer(head, profile)
-    window = framer.best()
-    assert (window is None) == (framer.obstacle() is not None)
+    framer = Framer(Heads(*np.array([head]).T), profile)
+    (window,) = framer.windows()
+    assert (window is None) == (framer.obstacles() != [None])
     if window is None:
         return
     axes = np.array(window.axes)
@@ -38,7 +40,7 @@ def test_a_window_lies_in_the_picture_and_meets_the_limits(head, profile):
     corners = window.corner + (np.array([[0, 0], [0, 1], [1, 0], [1, 1]]) * sides) @ axes
     assert (corners > -1e-6).all()
     assert (corners < np.array([head.picture_width, head.picture_height]) + 1e-6).all()
-    x, y = axes @ (np.array(head.eyes) - window.corner) / sides
+    x, y = axes @ (np.array([head.eyes_x, head.eyes_y]) - window.corner) / sides
     values = {
         "HorizontalPosition": x,
         "VerticalPosition": y,
@@ -50,3 +52,12 @@ def test_a_window_lies_in_the_picture_and_meets_the_limits(head, profile):
     for name in values.keys() & profile.by_element.keys():
         limit = profile.by_element[name]
         assert limit.min - 1e-9 <= values[name] <= limit.max + 1e-9, name
+
+
+@settings(max_examples=15)
+@given(st.lists(heads(), min_size=8, max_size=8), st.sampled_from(profiles()))
+def test_a_head_fares_the_same_among_others(many, profile):
+    together = Framer(Heads(*np.array(many).T), profile)
+    alone = [Framer(Heads(*np.array([head]).T), profile) for head in many]
+    assert together.obstacles() == [framer.obstacles()[0] for framer in alone]
+    assert together.windows() == [framer.windows()[0] for framer in alone]

@@ -1,14 +1,14 @@
 """Which images of a gallery have which fault, by the profile and by R."""
 
-from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qualitylib.compliance.profile import Profile
+from qualitylib.compliance.profile import Limit, Profile
+from qualitylib.compliance.verdict import judge_many
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Reason, Verdict
+from qualitylib.core.enums import Reason, Status, Verdict
 from qualitylib.evaluation.statistics import NO_INTERVAL, Interval, mean_interval
 from qualitylib.io.algorithms import holds_scalars
 from qualitylib.io.qualities import Qualities
@@ -53,33 +53,30 @@ class Breaches:
 
 
 def breaches_of(qualities: Qualities, has_face: Array, profile: Profile) -> Breaches:
-    """What `judge` says of each row, for all rows at once and without its advice."""
-    rejected = ~has_face
-    doubted = np.zeros(len(has_face), bool)
-    severities: dict[Reason, Array] = defaultdict(lambda: np.zeros(len(has_face)))
-    unchecked = []
-    for limit in profile.limits:
+    """The verdicts under those of a profile's limits that the table has values for."""
+
+    def is_held(limit: Limit) -> bool:
         is_foreign = limit.declaration.own_scale and qualities.version is None
-        is_held = limit.element in qualities.values and not holds_scalars(qualities, limit.element)
-        if is_foreign or not is_held:
-            unchecked += [] if limit.if_measured else [limit.element]
-            continue
-        values = qualities.values[limit.element]
-        doubted |= np.isnan(values) & (not limit.if_measured)
-        for too_high, excess in ((False, limit.min - values), (True, values - limit.max)):
-            is_outside = (excess > 0) & has_face
-            if is_outside.any():
-                doubted |= is_outside
-                rejected |= is_outside & ~limit.is_for_review(excess)
-                cause = wider_cause(limit.advice_for(too_high=too_high).reason)
-                severity = np.where(is_outside, excess / (limit.tolerance or 1), 0)
-                severities[cause] = np.maximum(severities[cause], severity)
-    verdicts = {
-        Verdict.ACCEPT: ~rejected & ~doubted,
-        Verdict.REVIEW: ~rejected & doubted,
-        Verdict.REJECT: rejected,
-    }
-    return Breaches(verdicts, dict(severities), tuple(unchecked))
+        is_native = limit.element in qualities.values and not holds_scalars(
+            qualities, limit.element
+        )
+        return is_native and not is_foreign
+
+    held = replace(profile, limits=tuple(filter(is_held, profile.limits)))
+    judged = judge_many(qualities.values, held, np.where(has_face, Status.OK, Status.ERROR))
+    found = judged.findings.only(judged.findings.severities > 0)
+    causes = found.each(lambda each: wider_cause(each.reason))
+    severities = {cause: np.zeros(len(has_face)) for cause in dict.fromkeys(causes)}
+    for cause, worst in severities.items():
+        own = found.only(causes == cause)
+        np.maximum.at(worst, own.photos, own.severities)
+    return Breaches(
+        verdicts={verdict: judged.verdicts == verdict for verdict in Verdict},
+        severities=severities,
+        unchecked=tuple(
+            each.element for each in profile.limits if not (each.if_measured or is_held(each))
+        ),
+    )
 
 
 def faults_of(
