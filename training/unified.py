@@ -29,7 +29,7 @@ from training.identities import (
 # Nothing that follows skin tone, and no framing, which only tells one set from another.
 FAMILIES = ("Pose", "Occlusion", "Eyes and mouth", "Detail")
 ELEMENT_NAMES = [
-    *(name for name, element in ELEMENTS.items() if element.family in FAMILIES),
+    *(name for name, each in ELEMENTS.items() if each.family in FAMILIES and not each.stand_in),
     "InterEyeDistance",
     "LandmarkConfidence",
     "SideLight",

@@ -29,6 +29,7 @@ _WITHOUT_LANDMARKS = (
 # A reason or an element at fault, and the elements that cannot then be trusted.
 _SPOILS: dict[str, tuple[str, ...]] = {
     Reason.GLARE: ("BlackLevel", "EyeWhiteLevel", "EyesOpen", "GazeYaw", "GazePitch"),
+    Reason.EYES_CLOSED: ("Backlight",),  # which would read the lids, and so the skin's tone
     "HeadPoseRoll": ("ShoulderTilt",),
     # These are out of the ordinary with no editing.
     "ObjectAtFace": ("OrdinaryPhotograph",),

@@ -11,7 +11,8 @@ from qualitylib.face.aligned import bounds
 from qualitylib.face.analysis import Face
 from qualitylib.face.levels import weakest_channel
 
-family = Family("Eyes and mouth", since=2)
+# Blur, darkness and a turned head all leave these unmeasured, and they would stand in for that.
+family = Family("Eyes and mouth", stand_in=True, since=2)
 
 NO_REFLECTION = "move the light, or take off your glasses, so that the lenses do not reflect it"
 _INTO_THE_CAMERA = "look into the camera"

@@ -36,7 +36,7 @@ _LFW = (
     rf"(?<first>{WORD}){GAP}(?<first_number>\d+){GAP}"
     rf"(?:(?<second>{WORD}){GAP})?(?<second_number>\d+)[,;]*"
 )
-_IMAGE_AND_FOLD = r"(?<image>.+\.(?i:jpe?g|png))\s+(?<fold>\d{1,2})"
+_IMAGE_AND_FOLD = r"(?<image>[^\s,;]+\.(?i:jpe?g|png))\s+(?<fold>\d{1,2})"
 _CFP_PAIR = rf"(?<reference>\d+){GAP}(?<probe>\d+)"
 _CFP_IMAGE = r"(?<number>\d+)\s+(?:\.\./Data/Images/)?(?<path>.+)"
 # The counts of folds and pairs, or the column names of Kaggle's copy.

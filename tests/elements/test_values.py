@@ -89,6 +89,23 @@ def damaged(kind, level):
     return degrade(Original(Picture(plain)), kind, level).rgb
 
 
+def with_thing_at_chin():
+    """A piece of the orange sleeve, held up."""
+    picture = damaged("noise", 0).copy()
+    is_thing = cv2.ellipse(np.zeros(picture.shape[:2]), (270, 370), (70, 85), 20, 0, 360, 1, -1) > 0
+    picture[is_thing] = np.roll(collins(), (20, 120), (0, 1))[np.nonzero(is_thing)]
+    return picture
+
+
+def with_sloping_shoulders():
+    """A dark jacket whose top rises by 15° to the right."""
+    picture = damaged("noise", 0).copy()
+    picture[295:, :150] = picture[295:, 310:] = 210
+    rise = round(230 * math.tan(math.radians(15)))
+    outline = [(0, 470 + rise), (150, 380), (310, 350), (460, 470 - rise), (460, 600), (0, 600)]
+    return cv2.fillPoly(picture, [np.array(outline)], (30, 35, 60))
+
+
 def near(value, margin):
     return value - margin, value + margin
 
@@ -176,9 +193,9 @@ CASES = {
     "BackgroundObjects": (chequered_backdrop, (0.7, 1)),
     "HairOverEyes": (lambda: damaged("hair", 0.4), (0.7, 1)),
     "FramesOverEyes": (lambda: damaged("frames", 1), (0.7, 1)),
-    "LensReflection": (lambda: painted((223, 193), (12, 8), (190, 220, 240)), (0.7, 1)),
-    "ObjectAtFace": (masked, (0.5, 1)),
-    "ShoulderTilt": (lambda: damaged("shoulders", 25), (12, 35)),
+    "LensReflection": (lambda: damaged("glare", 0.8), (0.7, 1)),
+    "ObjectAtFace": (with_thing_at_chin, (0.5, 1)),
+    "ShoulderTilt": (with_sloping_shoulders, near(15, 5)),
     "FocalLength": (lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50), (50, 50)),
     "CameraSubjectDistance": (
         lambda: with_exif(hopper(), FocalLengthIn35mmFilm=50),
