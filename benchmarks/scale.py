@@ -115,9 +115,9 @@ def table_commands(random: np.random.Generator, folder: Path) -> Iterator[Figure
     cost = command_cost("train", *tables, "-o", folder / "predictor.json")
     yield Figure(f"`train` on {len(scores):,} pairs (s)", cost.seconds, at_most=60, digits=1)
     cost = command_cost("evaluate", "quality", *tables, "--columns", "Sharpness")
-    yield Figure("`evaluate quality` on them, one algorithm (s)", cost.seconds, digits=1)
+    yield Figure("`evaluate quality` on them, one algorithm (s)", cost.seconds, at_most=4.2, digits=1)
     cost = command_cost("check", "--vectors", vector_file, "-o", folder / "verdicts.csv")
-    yield Figure(f"`check --vectors` on {PHOTOS:,} photos (s)", cost.seconds, digits=1)
+    yield Figure(f"`check --vectors` on {PHOTOS:,} photos (s)", cost.seconds, at_most=1.7, digits=1)
 
 
 def batch_memory(count: int, folder: Path) -> Iterator[Figure]:
@@ -131,7 +131,7 @@ def batch_memory(count: int, folder: Path) -> Iterator[Figure]:
     cost = command_cost("score", manifest, "-o", folder / f"{count}.csv")
     name = f"{count:,} files"
     yield Figure(f"{name}: the command's peak memory (MB)", cost.megabytes, at_most=300, digits=0)
-    yield Figure(f"{name}: a worker's (MB)", cost.worker_megabytes, at_most=300, digits=0)
+    yield Figure(f"{name}: a worker's (MB)", cost.worker_megabytes, at_most=250, digits=0)
 
 
 def run() -> str:

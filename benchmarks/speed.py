@@ -1,9 +1,10 @@
 """Speed of scoring.
 
-The whole vector, file to row on one core and eight files at a time as in a batch, as a ratio to the
-floor under OFIQ's time: the trunks of three of its nine networks, on its own runtime. The floor is
-timed before and after each round, and the median ratio is given. The large pictures are enlarged
-London portraits with added noise.
+The whole vector, from file to row on one core, and eight files at a time as in a batch. OFIQ's
+weights cannot be fetched here, so each time is set against a lower bound on OFIQ's: parts of three
+of its nine networks, on its own runtime. OFIQ itself is slower than that. The bound is timed before
+and after each round, and the median ratio is given. The large pictures are enlarged London
+portraits with added noise. A cold start needs Python's compiled files, which pip writes.
 """
 
 import runpy
@@ -18,7 +19,7 @@ from PIL import Image
 
 from benchmarks.figures import Figure, figure_table
 from benchmarks.timing import command_cost, command_seconds, seconds
-from qualitylib import Assessor, Status, assess
+from qualitylib import Assessor, assess
 from qualitylib.batch.jobs import run_chunk
 from qualitylib.batch.pool import CHUNK
 from qualitylib.batch.scoring import Scoring
@@ -71,9 +72,9 @@ def against_floor(
     score: Callable[[list[str]], None] = score_as_batch,
 ) -> Figure:
     """How many times faster than the floor `score` is on these files, as the rounds' median."""
-    # This also loads the networks before the clock starts.
-    if assess(files[0]).status is not Status.OK:
-        raise RuntimeError(f"{files[0]} was not assessed")
+    # The networks are loaded, and the first file is seen to be readable, before the clock starts.
+    assess(PORTRAIT)
+    assess(files[0])
     times = []
     ratios = []
     floor_before = floor_milliseconds()
@@ -84,16 +85,18 @@ def against_floor(
         times.append(milliseconds)
         ratios.append(floor / milliseconds)
         floor_before = floor_after
-    title = f"{name}: times the floor ({statistics.median(times):.1f} ms an image)"
+    title = f"{name}: times as fast ({statistics.median(times):.1f} ms an image)"
     return Figure(title, statistics.median(ratios), at_least=target, digits=2)
 
 
 def usual_pictures() -> Iterator[Figure]:
     lfw = files_of("lfw")[::5]
-    yield against_floor("LFW", lfw, target=8, rounds=5)
-    yield against_floor("LFW, one image at a time", lfw, target=8, rounds=5, score=score_singly)
-    yield against_floor("MUCT", files_of("muct"), target=6, rounds=3)
-    yield against_floor("London", files_of("london", view="front"), target=4, rounds=3)
+    yield against_floor("LFW", lfw, target=11, rounds=5)
+    yield against_floor("LFW, one image at a time", lfw, target=9, rounds=5, score=score_singly)
+    yield against_floor("MUCT", files_of("muct"), target=8, rounds=3)
+    yield against_floor("London", files_of("london", view="front"), target=5.5, rounds=3)
+    yield against_floor("Scenes (`wider`)", files_of("wider"), target=6)
+    yield against_floor("Pictures with no face", files_of("no_face"), target=12, rounds=3)
 
 
 def enlarged(portrait: Array, height: int, random: np.random.Generator) -> Array:
@@ -126,13 +129,14 @@ def unusual_pictures(folder: Path) -> Iterator[Figure]:
     jpeg = folder / "picture.jpg"
 
     large = enlarged(portrait, 4000, random)
-    yield against_floor("12-megapixel JPEG", saved_copies(large, jpeg), target=1)
+    yield against_floor("12-megapixel JPEG", saved_copies(large, jpeg), target=2.5, rounds=3)
     huge = enlarged(portrait, 8000, random)
     yield against_floor("48-megapixel JPEG", saved_copies(huge, jpeg))
     thumbnail = cv2.resize(portrait, (96, 96), interpolation=cv2.INTER_AREA)
     yield against_floor("Thumbnail, 96 px", saved_copies(thumbnail, jpeg))
     group = group_picture()
-    yield against_floor(f"Group of {GROUP_ROWS * GROUP_COLUMNS}", saved_copies(group, jpeg))
+    title = f"Group of {GROUP_ROWS * GROUP_COLUMNS}"
+    yield against_floor(title, saved_copies(group, jpeg), target=1.5)
     passport = cv2.resize(portrait[:, 150:1200], (413, 531), interpolation=cv2.INTER_AREA)
     yield against_floor("JPEG 2000, 413 × 531", saved_copies(passport, folder / "picture.jp2"))
 
@@ -146,12 +150,12 @@ def workers(folder: Path) -> Iterator[Figure]:
     two = command_cost(*command, "--workers", 2)
     name = f"Two workers over one, {len(files)} files with start-up"
     yield Figure(name, one.seconds / two.seconds, at_least=1.85, digits=2)
-    yield Figure("A worker's peak memory (MB)", two.worker_megabytes, at_most=300, digits=0)
+    yield Figure("A worker's peak memory (MB)", two.worker_megabytes, at_most=250, digits=0)
 
 
 def start_up() -> Iterator[Figure]:
     one_image = command_seconds("score", PORTRAIT, rounds=5)
-    yield Figure("One image from a cold start (s)", one_image, at_most=0.8, digits=2)
+    yield Figure("One image from a cold start (s)", one_image, at_most=0.5, digits=2)
     yield Figure("`--help` (s)", command_seconds("--help", rounds=5), at_most=0.25, digits=2)
 
 

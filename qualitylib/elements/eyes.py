@@ -9,7 +9,6 @@ from qualitylib.elements.mappings import between, falling, halved_at
 from qualitylib.elements.occlusion import glasses
 from qualitylib.face.aligned import bounds
 from qualitylib.face.analysis import Face
-from qualitylib.face.levels import weakest_channel
 
 # Blur, darkness and a turned head all leave these unmeasured, and they would stand in for that.
 family = Family("Eyes and mouth", stand_in=True, since=2)
@@ -24,8 +23,8 @@ _DEGREES_DOWN_AN_EYE_WIDTH = 923  # the corners follow an eye that moves up or d
 _LEVEL_LOOK = -0.073
 _DARK_RED = 40  # levels; added to the divisor, so that noise in a black pupil is not red
 _LENS_REACH = 12  # pixels of the aligned frame around each eye
-_GLARE_LEVEL = 200
-_GLARE_LIFT = 60  # levels above the median around the eye
+_GLARE_LEVEL = 180
+_GLARE_LIFT = 80  # levels above the median around the eye
 _CATCHLIGHT = np.ones((4, 4), np.uint8)
 
 
@@ -86,7 +85,8 @@ def lens_glare(face: Face) -> float:
         return 0.0
     shares = []
     for lids in face.aligned.landmarks.lids:
-        levels = weakest_channel(face.aligned.pixels(bounds(lids, _LENS_REACH)))
+        # Skin has least of blue, and coated lenses reflect much of it.
+        levels = face.aligned.pixels(bounds(lids, _LENS_REACH))[..., 2]
         is_white = levels >= max(_GLARE_LEVEL, min(np.median(levels) + _GLARE_LIFT, 245))
         shares.append(cv2.morphologyEx(is_white.view(np.uint8), cv2.MORPH_OPEN, _CATCHLIGHT).mean())
     return float(max(shares))

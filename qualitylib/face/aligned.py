@@ -28,6 +28,7 @@ PERSON_SIZE = (256, 144)
 _PERSON_MATRIX = window_matrix(-200, -10, 144 / 572)
 _ZONE_REACH = 36  # pixels by which the zones around the eyes can pass the face region
 _FOREHEAD_OVER_FACE = np.array([0.9, -0.75])  # the face, mirrored at the eyes and shrunk
+_NEAR_THE_EDGE = 0.05  # of the height
 _NO_PERSON = 0.05  # low, or the soft edge of the hair counts as a busy background
 
 
@@ -243,7 +244,22 @@ class AlignedFace:
         # The edge may lie within a row, so rows count by their chance.
         top = len(above_eyes) - 0.5 - np.minimum.accumulate(above_eyes[::-1]).sum()
         in_view = np.array([(left_eye[0] + right_eye[0]) / 2, top])
-        return frozen(transform(invert(compose(_PERSON_MATRIX, self.matrix)), in_view))
+        x, y = transform(invert(compose(_PERSON_MATRIX, self.matrix)), in_view)
+        return frozen(np.array([x, -0.5 if self._hair_reaches_the_edge(x, y) else y]))
+
+    def _hair_reaches_the_edge(self, x: float, y: float) -> bool:
+        """The mask rounds off a head that the top edge cuts, so near it the pixels decide."""
+        height, width = self._source.shape[:2]
+        reach = _NEAR_THE_EDGE * height
+        if not (-0.5 < y < reach and 0 <= x < width and self.background.any()):
+            return False
+        half_width = 0.3 * self.landmarks.eye_distance / scale_of(self.matrix)
+        columns = slice(max(round(x - half_width), 0), round(x + half_width) + 1)
+        at_edge = self._source[0, columns].astype(float)
+        hair = np.median(self._source[round(y + reach / 2), columns], axis=0)
+        from_hair = np.linalg.norm(at_edge - hair, axis=1)
+        from_wall = np.linalg.norm(at_edge - self.background_mean, axis=1)
+        return bool(np.mean(2 * from_hair < from_wall) > 0.5)
 
     def _skull(self) -> Array:
         """A polygon that lies within any head: the face region, and a narrower copy above it."""

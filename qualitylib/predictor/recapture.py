@@ -31,6 +31,8 @@ _STILL_FAULTY = 30  # the scalar under which even those are no model, and a stud
 _FEWEST_SOUND = 5
 _WORTH_A_RETAKE = 0.06  # of the width of R's 90% interval
 _RIDGE = 0.5
+# What each cause also shows as. In a photo where that costs less, it goes with the retake.
+_BRINGS = {Reason.COMPRESSION: (Reason.BLUR,), Reason.OCCLUSION: (Reason.GLASSES,)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,7 +101,8 @@ class Recapture:
 
     def effects(self) -> dict[Reason, CauseEffect]:
         """For each cause that R can see."""
-        return {cause: self._effect(cause) for cause in self.elements}
+        costs = {cause: self._costs_of(cause) for cause in self.elements}
+        return {cause: self._effect(cause, costs) for cause in costs}
 
     def worst_third(self, element: str) -> Array:
         """Marks the images in which an element shows a defect, up to a third of all."""
@@ -107,28 +110,41 @@ class Recapture:
         limit = np.quantile(scalars, 1 / 3)
         return np.asarray(scalars < limit if limit else scalars == 0)
 
-    def _effect(self, cause: Reason) -> CauseEffect:
+    def _costs_of(self, cause: Reason) -> Array:
+        """What each image loses to a cause, against the gallery's best photos."""
         scalars = np.column_stack([self._scalars[name] for name in self.elements[cause]])
         shortfalls = (SOUND_SCALAR - scalars).sum(axis=1)
         is_best = shortfalls <= np.quantile(shortfalls, _BEST_SHARE)
         if np.median(scalars[is_best].min(axis=1)) < _STILL_FAULTY:
             is_best[:] = False
-        gains = self._mended(cause, ~is_best, is_best) - self._similarities
-        costs = _costs(scalars, self._pairs, gains)
-        affected = (costs >= self.least_cost) & ~is_best
-        mended = self._mended(cause, affected, ~affected)
-        saved = self.chances - self._chances(mended)
-        return CauseEffect(costs, affected, mended - self._similarities, saved)
+        gains = self._mended({cause: ~is_best}, is_best) - self._similarities
+        return np.where(is_best, 0, _costs(scalars, self._pairs, gains))
 
-    def _mended(self, cause: Reason, retaken: Array, sound: Array) -> Array:
-        """Each pair's similarity after the marked images are retaken as the sound ones are."""
-        changed = np.flatnonzero(retaken[self._pairs].any(axis=1))
+    def _effect(self, cause: Reason, costs: Mapping[Reason, Array]) -> CauseEffect:
+        affected = costs[cause] >= self.least_cost
+        retaken = {cause: affected}
+        sound = ~affected
+        for other in _BRINGS.get(cause, ()):
+            if other in costs:
+                retaken[other] = affected & (costs[other] < costs[cause])
+                sound &= costs[other] < self.least_cost
+        mended = self._mended(retaken, sound)
+        saved = self.chances - self._chances(mended)
+        return CauseEffect(costs[cause], affected, mended - self._similarities, saved)
+
+    def _mended(self, retaken: Mapping[Reason, Array], sound: Array) -> Array:
+        """Each pair's similarity after each cause is mended in the images that are marked."""
+        is_retaken = np.any(list(retaken.values()), axis=0)
+        changed = np.flatnonzero(is_retaken[self._pairs].any(axis=1))
         images = self._pairs[changed].T.ravel()
         values = self._matrix[images]
+        is_replaced = np.zeros(values.shape, bool)
+        for cause, marks in retaken.items():
+            is_own = np.isnan(values) if cause in HIDING else np.zeros(values.shape, bool)
+            is_own[:, self._places[cause]] = True
+            is_replaced |= is_own & marks[images, None]
         models = self._like_sound_photos(values, np.flatnonzero(sound))
-        is_replaced = np.isnan(values) if cause in HIDING else np.zeros(values.shape, bool)
-        is_replaced[:, self._places[cause]] = True
-        values = np.where(is_replaced & retaken[images, None], models, values)
+        values = np.where(is_replaced, models, values)
         similarities = self._similarities.copy()
         rows = np.arange(len(changed))
         similarities[changed] = self._model.similarities(values, rows, rows + len(changed))

@@ -70,10 +70,9 @@ def test_shipped_profiles_are_complete():
         ("colour", lambda rgb: pixels.colour_cast(rgb, 1.5, 4)),
     ],
 )
-def test_a_defect_adds_its_reason(hopper, reason, damage):
-    assert reason in set(qualitylib.check(damage(hopper)).reasons) - set(
-        qualitylib.check(hopper).reasons
-    )
+def test_a_defect_adds_its_reason(collins, reason, damage):
+    assert reason in qualitylib.check(damage(collins)).reasons
+    assert reason not in qualitylib.check(collins).reasons
 
 
 def test_darker_skin_alone_changes_no_evidence(collins):

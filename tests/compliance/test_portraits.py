@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks.defects import DEFECTS, Sitter
-from qualitylib import check
+from qualitylib import assess, check
 from training.datasets import rows
 
 QUICK_DEFECTS = [
@@ -65,3 +65,13 @@ def test_a_cut_crown(shared):
 @pytest.mark.parametrize(("name", "reason"), [("fist_002", "occlusion"), ("close_002", "framing")])
 def test_a_hand_at_the_chin_and_a_close_up_have_one_reason(shared, name, reason):
     assert check(shared / f"cases/portraits/{name}.jpg").reasons == (reason,)
+
+
+def test_hair_that_the_top_edge_cuts_is_never_taken_for_room(loose_rgb):
+    top = round(assess(loose_rgb).face.aligned.top_of_hair[1])
+    rooms = {
+        cut: assess(loose_rgb[top + cut : 1150, 330:1030])["RoomAboveHead"].native
+        for cut in (-20, 60, 80, 100)
+    }
+    assert rooms.pop(-20) == pytest.approx(20 / (1170 - top), abs=0.01)
+    assert max(rooms.values()) < 0
