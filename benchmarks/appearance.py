@@ -105,7 +105,8 @@ def task_auc(task: Task, split: str) -> Figure:
     attribute = task.attribute
     vectors = attribute.vectors(split)
     truth = attribute.truth(vectors)
-    counts = f"{truth.sum()} of {len(truth)} {' or '.join(attribute.present)}"
+    shown = attribute.label if attribute.present == ("1",) else " or ".join(attribute.present)
+    counts = f"{len(truth)} images; {shown.replace('_', ' ')} in {truth.sum()}"
     return estimate(
         f"{task.element}, AUC on {attribute.dataset} ({counts})",
         presence_auc,

@@ -5,6 +5,9 @@ with a face in every hundredth place, so that it measures the batch and not the 
 are timed from start to finish.
 """
 
+import compileall
+import shutil
+import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -21,8 +24,9 @@ from qualitylib import ELEMENTS
 from qualitylib.evaluation.rates import Verification
 from qualitylib.evaluation.reject import error_versus_reject
 from qualitylib.io.results import vector_columns
-from training.datasets import rows
+from training.datasets import ROOT, rows
 
+FIRST_RELEASE = "886c591"
 SCORES = 10_000_000
 MATED_COUNTS = (100_000, 5_000_000)
 REJECT_PAIRS = 1_000_000
@@ -114,10 +118,45 @@ def table_commands(random: np.random.Generator, folder: Path) -> Iterator[Figure
 
     cost = command_cost("train", *tables, "-o", folder / "predictor.json")
     yield Figure(f"`train` on {len(scores):,} pairs (s)", cost.seconds, at_most=60, digits=1)
-    cost = command_cost("evaluate", "quality", *tables, "--columns", "Sharpness")
-    yield Figure("`evaluate quality` on them, one algorithm (s)", cost.seconds, at_most=4.2, digits=1)
-    cost = command_cost("check", "--vectors", vector_file, "-o", folder / "verdicts.csv")
-    yield Figure(f"`check --vectors` on {PHOTOS:,} photos (s)", cost.seconds, at_most=1.7, digits=1)
+
+    # The first release gets only the columns that it wrote, which are two thirds of ours.
+    known = pl.read_csv(ROOT / "fixtures/released/0.1.0/vectors.csv").columns
+    old_file = folder / "old_vectors.csv"
+    vectors.select(each for each in known if each in vectors.columns).with_columns(
+        version=1
+    ).write_csv(old_file)
+    release = first_release(folder)
+    commands = {
+        "`evaluate quality` on them": [
+            "evaluate",
+            "quality",
+            score_file,
+            "--columns=Sharpness",
+            "--quality",
+        ],
+        f"`check --vectors` on {PHOTOS:,} photos": [
+            "check",
+            "-o",
+            folder / "verdicts.csv",
+            "--vectors",
+        ],
+    }
+    for title, command in commands.items():
+        now = command_cost(*command, vector_file).seconds
+        (folder / "verdicts.csv").unlink(missing_ok=True)
+        then = command_cost(*command, old_file, checkout=release).seconds
+        yield Figure(
+            f"{title} ({now:.1f} s): times as fast as 0.1.0", then / now, at_least=3, digits=1
+        )
+
+
+def first_release(folder: Path) -> Path:
+    """The compiled sources of 0.1.0, from this repository's history."""
+    archive = folder / "release.zip"
+    subprocess.run(["git", "archive", "-o", archive, FIRST_RELEASE], cwd=ROOT, check=True)
+    shutil.unpack_archive(archive, folder / "release")
+    compileall.compile_dir(folder / "release", quiet=1)
+    return folder / "release"
 
 
 def batch_memory(count: int, folder: Path) -> Iterator[Figure]:

@@ -4,9 +4,10 @@ The whole vector, from file to row on one core, and eight files at a time as in 
 weights cannot be fetched here, so each time is set against a lower bound on OFIQ's: parts of three
 of its nine networks, on its own runtime. OFIQ itself is slower than that. The bound is timed before
 and after each round, and the median ratio is given. The large pictures are enlarged London
-portraits with added noise. A cold start needs Python's compiled files, which pip writes.
+portraits with added noise.
 """
 
+import compileall
 import runpy
 import statistics
 import tempfile
@@ -154,6 +155,8 @@ def workers(folder: Path) -> Iterator[Figure]:
 
 
 def start_up() -> Iterator[Figure]:
+    for package in ("qualitylib", "cli"):
+        compileall.compile_dir(ROOT / package, quiet=1)
     one_image = command_seconds("score", PORTRAIT, rounds=5)
     yield Figure("One image from a cold start (s)", one_image, at_most=0.5, digits=2)
     yield Figure("`--help` (s)", command_seconds("--help", rounds=5), at_most=0.25, digits=2)

@@ -1,6 +1,7 @@
 """The time and memory that a function or the command takes."""
 
 import contextlib
+import os
 import statistics
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import time
 import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
@@ -50,8 +52,10 @@ def command_seconds(*arguments: object, rounds: int) -> float:
     return seconds(lambda: subprocess.run(command, check=True, capture_output=True), rounds)
 
 
-def command_cost(*arguments: object) -> Cost:
+def command_cost(*arguments: object, checkout: Path | None = None) -> Cost:
     """Run `facequal` with these arguments, and poll its memory until it ends.
+
+    With `checkout`, the command is that of the sources there.
 
     Raises:
         CalledProcessError: The command failed.
@@ -60,7 +64,11 @@ def command_cost(*arguments: object) -> Cost:
     own_peak = 0
     worker_peak = 0
     start = time.perf_counter()
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    sources = {"PYTHONPATH": f"{checkout}{os.pathsep}{checkout / 'cli'}"} if checkout else {}
+    quiet = subprocess.DEVNULL
+    process = psutil.Popen(
+        command, cwd=checkout, env=os.environ | sources, stdout=quiet, stderr=quiet
+    )
     while process.poll() is None:
         with contextlib.suppress(psutil.NoSuchProcess):
             own_peak = max(own_peak, process.memory_info().rss)

@@ -8,8 +8,8 @@ neutral portrait. **The simulation swaps exactly the signal that is tested, so i
 method works, not that it separates real twins.** All images of a sitter are from one sitting.
 
 Caltech's mated pairs are real snapshots from several occasions, with model-labelled identities.
-Its `test` split has six people and few pairs that pass the gate, too few to establish a rate of
-0.02, so every pair is also decided without the gate and the matcher; only the limit on the
+Its `test` split has six people and too few pairs of enough quality to establish a rate of 0.02,
+so every pair is also decided without the limits on quality and the matcher; only the limit on the
 difference in pose stays. So are the mated pairs of MUCT (other lights and cameras) and London
 (other expressions and views).
 """
@@ -224,7 +224,9 @@ def real_table(mated: dict[str, list[Result]]) -> str:
         }
         for gate, count in counts.items():
             lines.append([name, gate, len(results), *(count[decision] for decision in SHOWN)])
-    return table(["Mated pairs", "Gate", "All", *(f"`{each}`" for each in SHOWN)], lines)
+    return table(
+        ["Mated pairs", "Limits on quality", "All", *(f"`{each}`" for each in SHOWN)], lines
+    )
 
 
 def condition_table(trials: list[Trial]) -> str:
@@ -268,7 +270,7 @@ def run() -> str:
         *real_pair(),
         *simulated_figures(trials),
         false_lookalikes("Caltech", (each.decision for each in caltech)),
-        false_lookalikes("Caltech without the gate", (each.ungated_decision for each in caltech)),
+        false_lookalikes("Caltech, any quality", (each.ungated_decision for each in caltech)),
     ]
-    note = f"Below, scores are without the gate, and counts, out of {len(trials)}, are with it."
+    note = f"Below, scores are of all {len(trials)} pairs, and decisions need enough quality."
     return "\n\n".join([figure_table(figures), real_table(mated), note, condition_table(trials)])

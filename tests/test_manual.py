@@ -11,6 +11,9 @@ from support import FIXTURES, ROOT
 import qualitylib
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+README = PAGES[0].read_text("utf-8")
+README_SESSIONS = re.findall(r"^    \$ facequal (.*fixtures/.*)\n((?:    .*\n|\n)*)", README, re.M)
+NUMBER = r"\d+(?:[.,]\d+)*"
 
 
 def anchor_of(title):
@@ -21,8 +24,7 @@ def anchor_of(title):
 def test_examples_and_links(facequal, page):
     text = page.read_text("utf-8")
     Path("fixtures").symlink_to(FIXTURES)
-    Path("docs").mkdir()
-    for command in re.findall(r"^    (?:\$ )?facequal (.*(?:fixtures/|damaged).*)$", text, re.M):
+    for command in re.findall(r"^    facequal (.*(?:fixtures/|damaged).*)$", text, re.M):
         done = facequal(*shlex.split(command))
         assert done.status == (3 if command.startswith("check") else 0), (command, done.err)
     for code in re.findall(r"```python\n(.*?)```", text, re.S):
@@ -35,14 +37,60 @@ def test_examples_and_links(facequal, page):
             assert anchor in map(anchor_of, titles), target
 
 
+def in_parts(text):
+    """Its words, with the numbers taken out; and those numbers."""
+    return " ".join(re.sub(NUMBER, "#", text).split()), [
+        float(each.replace(",", "")) for each in re.findall(NUMBER, text)
+    ]
+
+
+@pytest.mark.parametrize(("command", "shown"), README_SESSIONS, ids=lambda text: text[:16])
+def test_the_readme_shows_what_the_commands_print(facequal, command, shown):
+    Path("fixtures").symlink_to(FIXTURES)
+    Path("docs").mkdir()
+    printed = [in_parts(line) for line in facequal(*shlex.split(command)).out.splitlines()]
+    for words, numbers in map(in_parts, filter(str.strip, shown.splitlines())):
+        (found,) = (values for line, values in printed if line.startswith(words))
+        assert numbers == pytest.approx(found[: len(numbers)], rel=0.03, abs=0.002), words
+
+
+@pytest.mark.parametrize(
+    ("sentence", "title"),
+    [
+        (r"least ([\d.]+) times", "Times as fast as OFIQ, at least: small photos"),
+        (r"([\d.]+) times on studio", "Times as fast as OFIQ, at least: studio portraits"),
+        (r"accept ([\d.]+%) of good", "Good portraits accepted"),
+        (r"([\d.]+%)\s+on light skin", "Faulty portraits accepted: light skin"),
+        (r"([\d.]+%)\s+on dark skin", "Faulty portraits accepted: dark skin"),
+        (r"are accepted ([\d.]+%)", "Loose portraits accepted after a crop"),
+        (r"exactly in ([\d.]+%)", "Faces in a scene counted exactly"),
+        (r"off by ([\d.]+)°", "Error of head pose, in degrees"),
+        (r"misses ([\d.]+%)", "Our matcher's FNMR at an FMR of 0.0001"),
+    ],
+)
+def test_the_readmes_figures_are_the_benchmarks(sentence, title):
+    benchmarks = (ROOT / "docs/benchmarks.md").read_text("utf-8")
+    measured = float(re.search(rf"\[{re.escape(title)}\]\S* \| ([\d.]+)", benchmarks)[1])
+    stated = re.search(sentence, README)[1]
+    number = stated.removesuffix("%")
+    half_a_digit = 0.501 * 10 ** -len(number.partition(".")[2])
+    assert float(number) == pytest.approx(
+        measured * (100 if "%" in stated else 1), abs=half_a_digit
+    )
+
+
+def test_the_readme_counts_the_elements():
+    of_the_standard = sum(bool(each.iso_id) for each in qualitylib.ELEMENTS.values())
+    assert f"{len(qualitylib.ELEMENTS)} elements: the standard's {of_the_standard}," in README
+
+
 def test_the_readmes_study_runs_from_images(facequal, shared):
     folders = sorted((shared / "data/lfw").glob("**/*_0005.jpg"))[:12]
     for name, fifth in zip(["anna", *"bcdefghijkl"], folders, strict=True):
         Path("people", name).mkdir(parents=True)
         for number, photo in enumerate(sorted(fifth.parent.iterdir())[:6]):
             Path("people", name, f"{number}.jpg").symlink_to(photo)
-    text = (ROOT / "README.md").read_text("utf-8")
-    commands = re.findall(r"^    \$ facequal ((?!.*fixtures/).*)$", text, re.M)
+    commands = re.findall(r"^    \$ facequal ((?!.*fixtures/).*)$", README, re.M)
     for command in commands:
         done = facequal(*shlex.split(command))
         assert done.status == 0, (command, done.err)

@@ -84,7 +84,7 @@ def _conclusions(result: MatcherEvaluation, raw: MatcherAccuracy) -> Iterator[st
         rates += f" and FMR {number(raw.fmr, 3)}"
     yield f"At the threshold {number(raw.threshold, 6)} ({raw.rule}), {rates}."
 
-    failures = f"{raw.failed:,} failed"
+    failures = f"{raw.failed:,} gave no score"
     if result.enrolment:
         failures += (
             f"; {result.enrolment.failed} of {result.enrolment.images:,} images failed to enrol "

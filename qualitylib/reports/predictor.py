@@ -14,7 +14,7 @@ from qualitylib.predictor.scalar_training import ScalarTraining
 from qualitylib.predictor.training import MOST_FINAL_PAIRS, MOST_FOLD_PAIRS
 from qualitylib.reports.document import Grid, Plot, Report, number, span
 from qualitylib.reports.plots import bars_with_intervals, heat_map
-from qualitylib.reports.quality import draw_curves
+from qualitylib.reports.quality import AREA_IN_WORDS, draw_curves
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -56,8 +56,9 @@ def training_report(training: Training) -> Report:
     if costly := [name for name, cause in training.causes.items() if cause.interval[0] > 0]:
         most_important = f"What costs these pairs most: {', '.join(costly[:3])}."
     conclusions = [
-        f"R explains {accuracy.r2:.0%} of the variance of unseen people's mate scores (Spearman "
-        f"{accuracy.spearman:.3f}). Its 90% intervals cover {training.coverage:.1%}.",
+        f"The predictor, R, explains {accuracy.r2:.0%} of the variance of unseen people's mate "
+        f"scores (Spearman {accuracy.spearman:.3f}). Its 90% intervals hold "
+        f"{training.coverage:.1%} of them.",
         f"{most_important} {_counted(training.samples)}",
     ]
     return Report(
@@ -80,7 +81,8 @@ def scalar_report(training: ScalarTraining) -> Report:
     area = number(training.normalised_pauc[limit], 3)
     conclusions = [
         f"On unseen people, the lower Q of a pair has a Spearman of {training.spearman:.3f} with "
-        f"its score, and a normalised pAUC of {area} up to {limit:.0%} rejected (1 is no use).",
+        f"its score, and a normalised pAUC of {area} up to {limit:.0%} rejected. "
+        f"{AREA_IN_WORDS}",
         _counted(training.samples),
     ]
     draw = partial(draw_curves, {"Q": training.curve}, limit, "FNMR")
@@ -88,7 +90,7 @@ def scalar_report(training: ScalarTraining) -> Report:
     return Report(
         title="Scalar quality Q",
         conclusions=conclusions,
-        plots=[Plot("Error versus reject, out of fold", draw)],
+        plots=[Plot("Error versus reject, on unseen people", draw)],
         grids=[Grid("Largest penalties", ["Element", "Mate score"], rows[:_SHOWN_ELEMENTS])],
         method=_SCALAR_METHOD,
         data=training.to_dict(),
@@ -110,7 +112,7 @@ def _accuracy_grid(training: Training) -> Grid:
         [name, f"{accuracy.rmse:z.4g}", f"{accuracy.r2:z.4g}", f"{accuracy.spearman:z.4g}"]
         for name, accuracy in accuracies.items()
     ]
-    return Grid("Out of fold", ["Predictor", "RMSE", "R²", "Spearman"], rows)
+    return Grid("Accuracy on unseen people", ["Predictor", "RMSE", "R²", "Spearman"], rows)
 
 
 def _cause_grids(training: Training) -> list[Grid]:

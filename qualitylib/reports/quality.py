@@ -16,7 +16,10 @@ from qualitylib.workflows.evaluate_quality_result import FalseMatchRejection, Qu
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+AREA_IN_WORDS = "That is the share of the error rate that is left, on average; chance leaves 1."
+
 _CURVES_IN_COLOUR = 6
+_WRONGLY = ("Rejected but matching", "Kept but failing")
 _RIVALS_NAMED = 4
 _INCOMPLETE_NAMED = 5
 _METHOD = (
@@ -89,14 +92,14 @@ def _about_the_first(ranking: Ranking) -> str:
     verb = "leads with" if ranking.leader else "has"
     text = (
         f"{name} {verb} a normalised pAUC of {number(first.normalised_pauc[limit], 3)} "
-        f"({span(first.normalised_pauc_interval[limit])}) up to {ranking.limit:.0%} rejected; "
-        "1 is no use."
+        f"({span(first.normalised_pauc_interval[limit])}) up to {ranking.limit:.0%} rejected. "
+        f"{AREA_IN_WORDS}"
     )
     if not others:
         return text
     rivals = [other for other in others if other not in first.beats]
     if not rivals:
-        return f"{text} Its lead over every other is real."
+        return f"{text} Its lead over every other is beyond chance."
     named = ", ".join(rivals[:_RIVALS_NAMED])
     if len(rivals) > _RIVALS_NAMED:
         named += f" and {len(rivals) - _RIVALS_NAMED} more"
@@ -153,7 +156,7 @@ def _target_grid(result: QualityEvaluation) -> Grid:
             rates = numbers([point.rejected, point.isrr, point.isar], 3)
             rows.append([name, result.keep[name], *rates])
     title = f"To reach an FNMR of {number(result.ranking.target_fnmr, 3)}"
-    return Grid(title, ["Algorithm", "Keep", "Rejected", "ISRR", "ISAR"], rows)
+    return Grid(title, ["Algorithm", "Keep", "Rejected", *_WRONGLY], rows)
 
 
 def _raw_grid(ranking: Ranking) -> Grid:

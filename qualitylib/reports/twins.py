@@ -100,7 +100,7 @@ def _twin_fmr_grid(algorithms: Mapping[str, TwinRates]) -> Grid:
         twin_fmrs = [_twin_fmr_cell(rates, kind) for kind in kinds]
         rows.append([name, *failures, *twin_fmrs, rates.low_twin_fmr or "no"])
     kind_headings = [_in_words(kind).capitalize() for kind in kinds]
-    return Grid("Twin FMR", ["Matcher", "Control FNMR", "FTE", *kind_headings, "Low"], rows)
+    return Grid("Twin FMR", ["Matcher", "Control FNMR", "FTE", *kind_headings, "Is it low?"], rows)
 
 
 def _twin_fmr_cell(rates: TwinRates, kind: str) -> str:

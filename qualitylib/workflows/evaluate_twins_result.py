@@ -65,7 +65,7 @@ class TwinImages:
     Attributes:
         eye_distance_quantiles: The 5th, 25th, 50th, 75th and 95th percentiles of the pixels
             between the eyes; empty if that was not measured.
-        fit_for_texture: The share that pass the skin-texture gate; None if the vectors lack one
+        fit_for_texture: The share good enough for skin texture; None if the vectors lack one
             of its elements.
     """
 
