@@ -119,7 +119,7 @@ def _next_steps(result: "Check[Vector]") -> Iterator[str]:
     row = result.assessment.to_row()
     mendable = [finding.reason for finding in result.findings if finding.remedy is Remedy.CROP]
     if row.get(CROP):
-        yield f"Wrote {row[CROP]}."
+        yield f"The crop is {row[CROP]}."
     elif row.get(NO_CROP) and result.findings:
         yield f"No crop can help: {row[NO_CROP]}."
     elif result.remedy is Remedy.CROP:

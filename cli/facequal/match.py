@@ -71,14 +71,19 @@ def match(
 
     Exits with 1 if a file could not be read. A failure to enrol has empty scores.
     """
+    from qualitylib.io.verification_sets import is_verification_set
     from qualitylib.workflows.match import match as match_faces
 
-    if output is None and save_templates is None:
+    if output is None and save_templates is None and lengths is None:
         raise InputError("name a file for the scores (-o), another for the templates, or both")
     is_embeddings = source.lower().endswith(".npy")
     if not is_embeddings and (names or lengths):
         raise InputError("--names and --lengths go with an INPUT of .npy embeddings")
     queries = _embeddings(source, names, lengths) if is_embeddings else _read(source)
+    if output is None and save_templates is None:
+        return
+    if not (pairs or against) and is_verification_set(source):
+        pairs = Path(source)
     targets = None
     if against:
         targets = queries if against == source else _read(against)

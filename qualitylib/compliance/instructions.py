@@ -9,7 +9,7 @@ import numpy as np
 from qualitylib.compliance.catalogue import catalogue
 from qualitylib.compliance.findings import Finding, Findings
 from qualitylib.compliance.framing import Obstacle
-from qualitylib.compliance.telling import ROTATIONS
+from qualitylib.compliance.telling import FACE_THE_CAMERA, ROTATIONS
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason, Remedy, Verdict
 
@@ -154,6 +154,8 @@ def code_of(finding: Finding) -> str:
         return "needs_review"
     if finding.advice in ROTATIONS:
         return "rotate_picture"
+    if finding.advice == FACE_THE_CAMERA:
+        return "face_camera"
     if limit.element in _BY_ELEMENT and not limit.reason:
         if_low, if_high = _BY_ELEMENT[limit.element]
         return if_high if finding.value > limit.max else if_low

@@ -35,8 +35,10 @@ _SPOILS: dict[str, tuple[str, ...]] = {
     "ObjectAtFace": ("OrdinaryPhotograph",),
     "SunGlassesPresent": ("OrdinaryPhotograph",),
     "LensDistortion": ("OrdinaryPhotograph",),
+    "HeadHeight": ("LensDistortion",),  # it learnt heads of a document's size
+    "ExposureLevel": ("ColourVariety", "FaceShadow"),
 }
-_FACE_THE_CAMERA = "face the camera, with your whole face in view"
+FACE_THE_CAMERA = "face the camera, with your whole face in view"
 
 
 def worth_telling(found: Findings, has_lost_landmarks: Array) -> Findings:
@@ -58,7 +60,7 @@ def _with_one_word_on_landmarks(found: Findings, has_lost_landmarks: Array) -> F
     is_unmeasured = found.where(lambda each: each.limit is not None and each.value is None)
     is_lost = is_unmeasured & has_lost_landmarks[found.photos]
     is_told = is_lost & is_first(is_lost, found.photos)
-    advice = f"the face's landmarks cannot be found, so {_FACE_THE_CAMERA}"
+    advice = f"the face's landmarks cannot be found, so {FACE_THE_CAMERA}"
     told = found.changed(
         is_told, reason=Reason.POSE, advice=advice, limit=None, remedy=Remedy.RETAKE
     )
@@ -88,7 +90,7 @@ def _in_profile(found: Findings) -> Findings:
     if not is_turned.any():
         return found
     holds = found.where(lambda each: each.reason in _WITHOUT_LANDMARKS)
-    return _led_by(found.changed(is_turned, advice=_FACE_THE_CAMERA), is_turned, holds)
+    return _led_by(found.changed(is_turned, advice=FACE_THE_CAMERA), is_turned, holds)
 
 
 def _beyond(found: Findings, element: str, degrees: float) -> Array:

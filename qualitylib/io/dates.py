@@ -7,6 +7,9 @@ from qualitylib.io.table import MISSING, Table
 
 _YEAR_FIRST = r"^(?<year>\d{4})[-/:.]?(?<month>\d\d|\d\b)[-/:.]?(?<day>\d\d?)(?:\D|$)"
 _YEAR_LAST = r"^(?<first>\d\d?)(?<mark>[-/.])(?<second>\d\d?)[-/.](?<year>\d{4})(?:\D|$)"
+# Spreadsheets write a year of two digits last, and separate it by slashes or points.
+_SHORT_YEAR = r"^(\d\d?[/.]\d\d?[/.])(\d\d(?:\s|$))"
+_NAMED_MONTHS = ("%d-%b-%y", "%d-%b-%Y", "%d %b %Y", "%b %d, %Y")
 
 
 def read_days(table: Table, column: str) -> pl.Series:
@@ -15,7 +18,7 @@ def read_days(table: Table, column: str) -> pl.Series:
     Raises:
         InputError: A cell is no date, or the column could have either day or month first.
     """
-    cells = table.text(column)
+    cells = table.text(column).str.replace(_SHORT_YEAR, "${1}20${2}")
     parts = cells.str.extract_groups(_YEAR_FIRST).struct.unnest().cast(pl.Int32)
     reversed_parts = cells.str.extract_groups(_YEAR_LAST).struct.unnest()
     if reversed_parts["year"].is_not_null().any():
@@ -29,7 +32,9 @@ def read_days(table: Table, column: str) -> pl.Series:
         )
     written = parts.select(pl.format("{}-{}-{}", "year", "month", "day")).to_series()
     days = written.str.to_date("%Y-%m-%d", strict=False)
-    is_missing = cells.str.to_lowercase().is_in([*MISSING, "nat"])
+    for layout in _NAMED_MONTHS:
+        days = days.fill_null(cells.str.to_date(layout, strict=False))
+    is_missing = cells.str.to_lowercase().is_in([*MISSING, "nat", "unknown"])
     table.refuse(days.is_null() & ~is_missing, column, "is no date: write it as YYYY-MM-DD")
     return days.cast(pl.String).fill_null("")
 

@@ -12,6 +12,8 @@ from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.text import label
+from qualitylib.io.columns import PATH_COLUMNS, SUBJECT_COLUMNS
+from qualitylib.io.frames import table_of
 from qualitylib.io.manifests import read_manifest
 from qualitylib.io.matrices import read_matrix
 from qualitylib.io.sources import DataFrame, TableSource, path_of
@@ -19,7 +21,7 @@ from qualitylib.io.verification_sets import is_verification_set, read_verificati
 from qualitylib.matching.protocol import Metric
 from qualitylib.matching.templates import Templates
 
-Embeddings: TypeAlias = ArrayLike | str | os.PathLike[str]
+Embeddings: TypeAlias = ArrayLike | DataFrame | str | os.PathLike[str]
 Names: TypeAlias = TableSource | Iterable[Any]
 
 _MATCHER = "your embeddings"
@@ -38,6 +40,7 @@ def as_templates(
 
     Args:
         embeddings: Images × length, or a `.npy` file of that. A row of NaN or zeros has failed.
+            A data frame's `path` and `subject` are its names and subjects.
         names: Each row's name, or a list or table of `path` and perhaps `subject` in that order.
             By default, its number from 0.
         subjects: Whose each row is.
@@ -48,6 +51,13 @@ def as_templates(
     """
     if metric not in get_args(Metric):
         raise InputError(Setting("metric"), f" is cosine or euclidean, not {metric!r}")
+    if isinstance(embeddings, DataFrame):
+        table = table_of(embeddings)
+        path, subject = table.find(*PATH_COLUMNS), table.find(*SUBJECT_COLUMNS)
+        names = table.text(path) if path and names is None else names
+        subjects = table.labels(subject) if subject and subjects is None else subjects
+        columns = (each for each in table.columns if each not in (path, subject))
+        embeddings = np.transpose([table.numbers(each) for each in columns])
     vectors = _vectors(embeddings)
     paths, listed_subjects = _named(names, len(vectors))
     people = listed_subjects if subjects is None else _labels(subjects)
@@ -72,7 +82,7 @@ def as_templates(
     )
 
 
-def _vectors(embeddings: Embeddings) -> Array:
+def _vectors(embeddings: ArrayLike | str | os.PathLike[str]) -> Array:
     if isinstance(embeddings, str | os.PathLike):
         embeddings = read_matrix(path_of(embeddings)).values
     try:

@@ -27,15 +27,25 @@ def escape(text: str) -> str:
 
 
 def latex_table(
-    columns: Sequence[tuple[str, str]], rows: Mapping[str, Sequence[float | None]], digits: int
+    columns: Sequence[tuple[str, str]],
+    rows: Mapping[str, Sequence[float | None]],
+    digits: int,
+    labels: Mapping[str, str],
 ) -> str:
-    """A booktabs `tabular` under a header of two levels, with each column's lowest in bold."""
+    """A booktabs `tabular` under a header of two levels, with each column's lowest in bold.
+
+    `labels` gives LaTeX for some names. The others are escaped.
+    """
+
+    def shown(name: str) -> str:
+        return labels.get(name, escape(name))
+
     upper = [""]
     rules = []
     first = 2
     for title, members in groupby(columns, lambda column: column[0]):
         width = len(list(members))
-        upper.append(rf"\multicolumn{{{width}}}{{c}}{{{escape(title)}}}")
+        upper.append(rf"\multicolumn{{{width}}}{{c}}{{{shown(title)}}}")
         rules.append(rf"\cmidrule(lr){{{first}-{first + width - 1}}}")
         first += width
     by_column = zip(*rows.values(), strict=True)
@@ -43,7 +53,7 @@ def latex_table(
         min((each for each in cells if each is not None), default=None) for cells in by_column
     ]
     body = [
-        _row([escape(name), *(_cell(*each, digits) for each in zip(cells, lowest, strict=True))])
+        _row([shown(name), *(_cell(*each, digits) for each in zip(cells, lowest, strict=True))])
         for name, cells in rows.items()
     ]
     lines = [
@@ -51,7 +61,7 @@ def latex_table(
         r"\toprule",
         _row(upper),
         " ".join(rules),
-        _row(["Algorithm", *(escape(name) for _, name in columns)]),
+        _row(["Algorithm", *(shown(name) for _, name in columns)]),
         r"\midrule",
         *body,
         r"\bottomrule",

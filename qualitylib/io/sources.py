@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
 
+from qualitylib.core.errors import InputError
 from qualitylib.core.locations import is_url, location
 
 
@@ -31,4 +32,6 @@ def path_of(source: TableSource) -> Path:
         return location(source)
     if isinstance(source, Path) or is_url(source):
         return cast(Path, source)  # a remote path has pathlib's methods
+    if not isinstance(source, os.PathLike):
+        raise InputError(f"a table is a path or a data frame, not a {type(source).__name__}")
     return Path(source)

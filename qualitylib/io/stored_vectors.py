@@ -10,7 +10,7 @@ from qualitylib.core.enums import Status
 from qualitylib.core.errors import InputError
 from qualitylib.core.geometry import LANDMARK_COLUMNS, Box
 from qualitylib.core.plain import json_ready
-from qualitylib.core.rows import CARRIED, FRAME_TIME, Row
+from qualitylib.core.rows import CARRIED, CROP, FRAME_TIME, Row
 from qualitylib.elements import estimators_number
 from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import SUBJECT_COLUMNS
@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from qualitylib.io.qualities import Qualities
 
 _BOX = re.compile(r"(\d+) (\d+) (\d+) (\d+)")
-_KEPT_TEXTS = ("reason", "version", "boxes", "unmeasured", "limiting")
+_KEPT_TEXTS = ("reason", "version", "boxes", "unmeasured", "limiting", CROP)
 
 
 @dataclass(frozen=True)

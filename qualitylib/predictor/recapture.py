@@ -61,6 +61,8 @@ class Recapture:
         scalars: Elements' 0-100 values by image. Those that R reads say who has which defect.
         pairs: The rows of the pairs' two images, pairs × 2.
         known: The elements by name.
+        faulty: For some causes, marks on the images that are known to have it. They are no model
+            for a retake, even if nothing in the gallery is better.
 
     Attributes:
         chances: Each pair's chance of a non-match as it is.
@@ -75,7 +77,9 @@ class Recapture:
         scalars: Mapping[str, Array],
         pairs: Array,
         known: Mapping[str, Element],
+        faulty: Mapping[Reason, Array] | None = None,
     ) -> None:
+        self._faulty = defaultdict(lambda: np.zeros(len(matrix), bool), faulty or {})
         self._model = model
         self._matrix = matrix
         self._pairs = pairs
@@ -117,13 +121,14 @@ class Recapture:
         is_best = shortfalls <= np.quantile(shortfalls, _BEST_SHARE)
         if np.median(scalars[is_best].min(axis=1)) < _STILL_FAULTY:
             is_best[:] = False
+        is_best &= ~self._faulty[cause]
         gains = self._mended({cause: ~is_best}, is_best) - self._similarities
         return np.where(is_best, 0, _costs(scalars, self._pairs, gains))
 
     def _effect(self, cause: Reason, costs: Mapping[Reason, Array]) -> CauseEffect:
         affected = costs[cause] >= self.least_cost
         retaken = {cause: affected}
-        sound = ~affected
+        sound = ~affected & ~self._faulty[cause]
         for other in _BRINGS.get(cause, ()):
             if other in costs:
                 retaken[other] = affected & (costs[other] < costs[cause])

@@ -1,14 +1,14 @@
 """Draw the audit of a gallery."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qualitylib.core.text import counted, printable
-from qualitylib.reports.document import Grid, Photo, Plot, Report, Sheet
+from qualitylib.reports.document import Grid, Photo, Plot, Report, Sheet, number
 from qualitylib.reports.plots import COLOURS, bars_with_intervals, legend
 from qualitylib.workflows.audit.results import Audit, Duplicate, GroupAudit
 from qualitylib.workflows.audit.run import SHOWN_COPIES, SHOWN_DUPLICATES
@@ -16,6 +16,8 @@ from qualitylib.workflows.audit.run import SHOWN_COPIES, SHOWN_DUPLICATES
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+_RARE = 0.001
+_FEWEST_TO_COMPARE = 5
 _MOST_NAMED = 5
 _MOST_DRAWN = 20
 _MOST_LISTED = 500
@@ -30,8 +32,8 @@ _METHOD = (
     "A group or a day stands out if its quality is lower, or a cause commoner, than chance would "
     "give in 2% of galleries with so many groups, and by at least 3 points or 5% of its photos. "
     "Photos of one person count for less than those of several. Intervals are 95%.",
-    "This page holds face images: keep it as you keep them.",
 )
+_PRIVATE = "This page holds face images: keep it as you keep them."
 
 
 def audit_report(result: Audit) -> Report:
@@ -39,7 +41,7 @@ def audit_report(result: Audit) -> Report:
     grids = [_causes_grid(result)]
     plots = [Plot("What to fix first", partial(_draw_savings, result))]
     if result.groups:
-        grids.append(_groups_grid("Groups, the worst first", "Group", result.groups))
+        grids.append(_groups_grid("Groups", "Group", result.groups))
         plots.append(Plot("Quality by group", partial(_draw_groups, result.groups)))
     if result.days:
         grids.append(_groups_grid("Days that stand out", "Day", _standing_out(result.days)))
@@ -51,7 +53,7 @@ def audit_report(result: Audit) -> Report:
         conclusions=[printable(text) for text in (*_findings(result), *result.notes)],
         plots=plots,
         grids=[grid for grid in grids if grid.rows],
-        method=_METHOD,
+        method=[*_METHOD, _PRIVATE] if result.thumbnails else _METHOD,
         data=result.to_dict(),
         sheets=[sheet for sheet in _sheets(result) if sheet.photos],
     )
@@ -62,11 +64,16 @@ def _findings(result: Audit) -> Iterator[str]:
     yield (
         f"The gallery has {_photos_of(overall.images, result.people)}, with a mean quality of "
         f"{overall.quality:.0f} out of 100. The profile {result.profile} accepts "
-        f"{overall.accepted:.0%} of them. With the matcher {result.matcher!r}, about "
-        f"{result.expected_fnmr:.1%} of comparisons of one person would fail."
+        f"{overall.accepted:.0%} of them."
+    )
+    are_rare = result.expected_fnmr < _RARE
+    share = f"under {_RARE:.1%}" if are_rare else f"about {result.expected_fnmr:.1%}"
+    yield (
+        f"With the matcher {result.matcher!r} at the threshold {number(result.threshold, 3)}, "
+        f"{share} of comparisons of one person would fail."
     )
     name, first = next(iter(result.causes.items()), ("", None))
-    if first is not None and first.saving >= 0.005:
+    if first is not None and first.saving >= 0.005 and not are_rare:
         yield (
             f"Fix {name} first: retaking {_photos_of(first.images, first.people)} would "
             f"prevent about {first.saving:.0%} of those failures."
@@ -74,13 +81,14 @@ def _findings(result: Audit) -> Iterator[str]:
     else:
         yield "No retake would prevent a noticeable share of those failures."
     if result.unreadable:
-        yield f"Not readable, and counted under no_face: {counted(result.unreadable, 'file')}."
+        files = counted(len(result.unreadable), "file")
+        yield f"Left out: {files} that could not be read ({_some_of(result.unreadable)})."
     for kind, groups in {"group": result.groups, "day": result.days}.items():
         if groups:
-            yield _about_outliers(kind, _standing_out(groups))
+            yield _about_outliers(kind, groups)
     if result.duplicates is not None:
         photos = sum(each.kind == "same_photo" for each in result.duplicates)
-        faces = len(result.duplicates) - photos
+        faces = sum(len(set(each.subjects) - {""}) > 1 for each in result.duplicates)
         yield f"Photos filed more than once: {photos:,}. Faces under two subjects: {faces:,}."
 
 
@@ -92,12 +100,19 @@ def _standing_out(groups: Mapping[str, GroupAudit]) -> dict[str, GroupAudit]:
     return {name: group for name, group in groups.items() if group.stands_out}
 
 
-def _about_outliers(kind: str, outliers: Mapping[str, GroupAudit]) -> str:
-    if not outliers:
-        return f"No {kind} is worse than the rest by more than chance."
+def _about_outliers(kind: str, groups: Mapping[str, GroupAudit]) -> str:
+    outliers = _standing_out(groups)
     named = [f"{name} ({each.leading_cause or 'no one cause'})" for name, each in outliers.items()]
-    more = f", and {len(named) - _MOST_NAMED} more" if len(named) > _MOST_NAMED else ""
-    return f"{kind.capitalize()}s that stand out: {', '.join(named[:_MOST_NAMED])}{more}."
+    if named:
+        return f"{kind.capitalize()}s that stand out: {_some_of(named)}."
+    if sum(group.images >= _FEWEST_TO_COMPARE for group in groups.values()) < 2:
+        return f"There are too few {kind}s, or too few photos in them, to compare."
+    return f"No {kind} is worse than the rest by more than chance."
+
+
+def _some_of(names: Sequence[str]) -> str:
+    more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
+    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _range(interval: tuple[float, float], style: str) -> str:
@@ -141,9 +156,11 @@ def _duplicates_grid(duplicates: tuple[Duplicate, ...]) -> Grid:
 
 
 def _kind_of(duplicate: Duplicate) -> str:
+    subjects = list(dict.fromkeys(filter(None, duplicate.subjects)))
+    under = f" under {printable(_some_of(subjects))}" if len(subjects) > 1 else ""
     if duplicate.kind == "same_face":
-        return f"one face under two subjects (score {duplicate.score:.2f})"
-    return "one photo" + (" under several subjects" if len(set(duplicate.subjects)) > 1 else "")
+        return f"One face{under} (score {duplicate.score:.2f})"
+    return f"One photo{under}"
 
 
 def _sheets(result: Audit) -> Iterator[Sheet]:
@@ -154,7 +171,7 @@ def _sheets(result: Audit) -> Iterator[Sheet]:
     for name, cause in result.causes.items():
         yield Sheet(f"The worst for {name}", photos(cause.worst))
     for duplicate in (result.duplicates or ())[:SHOWN_DUPLICATES]:
-        yield Sheet(_kind_of(duplicate).capitalize(), photos(duplicate.paths[:SHOWN_COPIES]))
+        yield Sheet(_kind_of(duplicate), photos(duplicate.paths[:SHOWN_COPIES]))
 
 
 def _draw_savings(result: Audit, axes: "Axes") -> None:

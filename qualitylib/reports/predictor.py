@@ -61,6 +61,10 @@ def training_report(training: Training) -> Report:
         f"{training.coverage:.1%} of them.",
         f"{most_important} {_counted(training.samples)}",
     ]
+    for key, baseline in training.baselines.items():
+        if baseline.r2 > max(accuracy.r2, 0):
+            better = f"{_BASELINE_NAMES[key]} alone does better ({baseline.r2:.0%})"
+            conclusions.append(f"{better}: R needs more people or more elements.")
     return Report(
         title="Mate-score predictor R(v1, v2)",
         conclusions=conclusions,

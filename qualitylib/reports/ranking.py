@@ -80,6 +80,8 @@ def plot_ranking(
         figure.legend(handles=handles, loc="outside lower center", ncols=per_row, frameon=False)
     elif legend:
         last.legend(handles=handles, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False)
+        if figure.get_layout_engine() is None:  # or the legend would lie outside the figure
+            figure.set_layout_engine("tight")
     return figure
 
 

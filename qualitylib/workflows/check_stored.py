@@ -1,5 +1,6 @@
 """Judge a whole table of stored vectors at once."""
 
+import logging
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from qualitylib.compliance.profile import Profile
 from qualitylib.compliance.verdict import elements_judged, judge_many
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status, Verdict
+from qualitylib.core.rows import CROP
 from qualitylib.core.runs import joined
 from qualitylib.core.text import printable
 from qualitylib.io.sources import TableSource
@@ -20,6 +22,8 @@ from qualitylib.workflows.tally import ACCEPTED, UNREADABLE
 
 if TYPE_CHECKING:
     import polars as pl
+
+_log = logging.getLogger("qualitylib")
 
 
 class StoredChecks:
@@ -38,6 +42,8 @@ class StoredChecks:
         needed = [limit.element for limit in profile.limits if not limit.if_measured]
         self.vectors = read_stored_vectors(source, needed)
         frame = self.vectors.frame
+        if CROP in frame.columns and (crops := int((frame[CROP] != "").sum())):
+            _log.warning("%d of these rows are of the file under `crop`, not the original.", crops)
         self.statuses = frame["status"].to_numpy()
         natives = self.vectors.numbers(elements_judged(profile))
         self._judgements = judge_many(natives, profile, self.statuses, self.vectors.boxes_at)

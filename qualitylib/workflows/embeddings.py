@@ -1,5 +1,6 @@
 """Scores, and a baseline quality, from a researcher's own embeddings."""
 
+import os
 from collections.abc import Iterable
 from typing import Any
 
@@ -13,6 +14,11 @@ from qualitylib.evaluation.statistics import codes
 from qualitylib.io.embeddings import Embeddings, Names, as_templates
 from qualitylib.io.joining import Key
 from qualitylib.io.sources import DataFrame, TableSource
+from qualitylib.io.verification_sets import (
+    VerificationSet,
+    is_verification_set,
+    read_verification_set,
+)
 from qualitylib.matching.protocol import Metric
 from qualitylib.matching.templates import Templates
 from qualitylib.workflows.match import match
@@ -22,7 +28,7 @@ LENGTH = "EmbeddingLength"
 
 def score_embeddings(
     embeddings: Embeddings,
-    pairs: TableSource | ArrayLike | None = None,
+    pairs: TableSource | ArrayLike | VerificationSet | None = None,
     *,
     mated: ArrayLike | None = None,
     subjects: Iterable[Any] | None = None,
@@ -40,7 +46,8 @@ def score_embeddings(
     Args:
         embeddings: As for `as_templates`.
         pairs: Pairs × 2 row numbers or names, perhaps with a third column of 1 for mated and 0 for
-            not; or whatever `read_pair_list` takes. By default, each pair once.
+            not; or whatever `read_pair_list` takes. A verification set's images are the rows, in
+            their order. By default, each pair once.
         mated: For each of an array's pairs, whether it shows one person.
         subjects: As for `as_templates`. They say which pairs are mated, if nothing else does.
         names: As for `as_templates`.
@@ -52,10 +59,21 @@ def score_embeddings(
         InputError: The shapes do not agree, a pair names no row, or nothing says who is mated.
     """
     templates = as_templates(embeddings, names, subjects, metric)
+    if isinstance(pairs, str | os.PathLike) and names is None and is_verification_set(str(pairs)):
+        pairs = read_verification_set(pairs)
+    if isinstance(pairs, VerificationSet):
+        if len(pairs.images) != len(templates):
+            raise InputError(
+                f"{pairs.name} has {len(pairs.images):,} images, not {len(templates):,}"
+            )
+        mated = pairs.mated
+        pairs = templates.paths.reshape(-1, 2)
     if pairs is None:
         listed: TableSource = _as_frame(_drawn_pairs(templates, non_mated), None, templates)
-    elif isinstance(pairs, str | DataFrame) or hasattr(pairs, "__fspath__"):
-        listed = pairs  # type: ignore[assignment]
+    elif isinstance(pairs, str | os.PathLike | DataFrame):
+        if mated is not None:
+            raise InputError(Setting("mated"), " goes with an array of pairs: a table has a column")
+        listed = pairs
     else:
         listed = _as_frame(np.asarray(pairs), mated, templates)
     return match(templates, pairs=listed, key=key).to_frame()
@@ -90,6 +108,9 @@ def _as_frame(pairs: Array, mated: ArrayLike | None, templates: Templates) -> pl
         raise InputError(Setting("pairs"), f" has the shape {pairs.shape}, not pairs × 2 or 3")
     images = pairs[:, :2]
     if images.dtype.kind in "iuf":
+        rows = np.arange(len(templates)).astype(str)
+        if np.char.isdigit(templates.paths).all() and (templates.paths != rows).any():
+            raise InputError(Setting("pairs"), " could be rows or names: give the names as text")
         if not np.isin(images, np.arange(len(templates))).all():
             raise InputError(Setting("pairs"), f" must be rows from 0 to {len(templates) - 1}")
         images = templates.paths[images.astype(int)]

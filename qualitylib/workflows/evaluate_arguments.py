@@ -1,7 +1,7 @@
 """Check the arguments that the evaluations share, and bring each to one form."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from typing import TypeAlias, get_args
 
@@ -55,6 +55,8 @@ def named_tables(tables: Tables, parameter: str) -> list[tuple[str, TableSource]
     """
     if isinstance(tables, str | os.PathLike | DataFrame):
         return [(_name_of(tables, parameter), tables)]
+    if not isinstance(tables, Collection) or hasattr(tables, "dtype"):
+        raise InputError(Setting(parameter), " is a table, a list of them, or {name: table}")
     if not tables:
         raise InputError(Setting(parameter), " needs at least one table")
     if isinstance(tables, Mapping):

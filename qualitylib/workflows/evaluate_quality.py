@@ -17,6 +17,7 @@ from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.io.algorithms import by_image, default_columns, ideal_value
 from qualitylib.io.joining import Key
 from qualitylib.io.qualities import read_qualities
+from qualitylib.io.quality_arrays import as_quality_table, is_table
 from qualitylib.io.scores import ScoreFile, ScoreSource, read_scores
 from qualitylib.io.sources import TableSource
 from qualitylib.workflows.evaluate_arguments import (
@@ -76,7 +77,8 @@ def evaluate_quality(
     Args:
         scores: A comparison table, a score file or a matrix.
         quality: A table of quality values by image, several, or a mapping from name to table.
-            With several, algorithms are called NAME.COLUMN, and a file's name is its stem.
+            With several, algorithms are called NAME.COLUMN, and a file's name is its stem. In a
+            mapping, an algorithm's values may stand for a table, as in `rank_quality`.
         threshold: A fixed threshold. This, `fmr` and `starting_error` are as in
             `evaluate_matcher`.
         fmr: Set the threshold for this FMR.
@@ -156,9 +158,9 @@ def read_algorithms(
     algorithms = {}
     found_columns: set[str] = set()
     for table_name, table in tables.items():
-        qualities = read_qualities(table)
+        qualities = read_qualities(as_quality_table(table_name, table, file.paths))
         rows = file.rows_in(qualities.paths, qualities.table.path, needed)
-        prefix = f"{table_name}." if len(tables) > 1 else ""
+        prefix = f"{table_name}." if len(tables) > 1 and is_table(table) else ""
         names = [] if columns else default_columns(qualities)
         for column in columns:
             own_name = qualities.find(column.removeprefix(prefix))

@@ -1,17 +1,18 @@
 """Rank quality algorithms over several matchers and data sets, as papers do."""
 
+import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias, get_args
 
-import numpy as np
 import polars as pl
 from numpy.typing import ArrayLike
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.core.plain import json_ready
+from qualitylib.evaluation.ranking import LEAST_ERRORS
 from qualitylib.evaluation.reject import (
     Pairing,
     RejectCurve,
@@ -21,6 +22,8 @@ from qualitylib.evaluation.reject import (
 )
 from qualitylib.evaluation.statistics import REPLICATES, interval_around
 from qualitylib.evaluation.thresholds import Calibration, ThresholdRule
+from qualitylib.io.columns import PATH_COLUMNS
+from qualitylib.io.frames import table_of
 from qualitylib.io.joining import Key
 from qualitylib.io.latex import latex_table
 from qualitylib.io.scores import ScoreFile, read_scores
@@ -29,7 +32,9 @@ from qualitylib.io.writing import check_table_target, save_frames
 from qualitylib.workflows.evaluate_arguments import check_choice, name_list, score_source
 from qualitylib.workflows.evaluate_quality import deciding_images, read_algorithms
 
-Algorithms: TypeAlias = TableSource | Mapping[str, TableSource | ArrayLike]
+_log = logging.getLogger("qualitylib")
+
+Algorithms: TypeAlias = TableSource | Mapping[str, TableSource | ArrayLike | Mapping[Any, float]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,23 +55,33 @@ class QualityRanking:
 
     @property
     def summary(self) -> pl.DataFrame:
-        """Each algorithm's `mean_rank` and mean `normalised_pauc`, the best first."""
+        """Each algorithm's mean `normalised_pauc` and `mean_rank` over its number of `results`.
+
+        The best is first, among those with the most results.
+        """
         means = self.table.group_by("algorithm", maintain_order=True).agg(
-            pl.col("normalised_pauc").mean(), mean_rank=pl.col("rank").mean()
+            pl.col("normalised_pauc").mean(), mean_rank=pl.col("rank").mean(), results=pl.len()
         )
-        return means.sort("mean_rank", "normalised_pauc", nulls_last=True)
+        order = ["results", "mean_rank", "normalised_pauc"]
+        return means.sort(order, descending=[True, False, False], nulls_last=True)
 
     def to_csv(self, path: str | os.PathLike[str]) -> None:
         """Write the table. A name that ends in .parquet or .jsonl gives that format."""
         check_table_target(path_of(path), ["normalised_pauc"], ())
         save_frames(path_of(path), self.table.schema, [self.table])
 
-    def to_latex(self, value: str = "normalised_pauc", digits: int = 3) -> str:
+    def to_latex(
+        self,
+        value: str = "normalised_pauc",
+        digits: int = 3,
+        labels: Mapping[str, str] | None = None,
+    ) -> str:
         """A `tabular` for booktabs: an algorithm a row, with each column's best in bold.
 
         Args:
             value: `normalised_pauc` or `pauc`.
             digits: After the decimal point.
+            labels: LaTeX to stand for any of the algorithms, matchers and data sets.
         """
         check_choice("value", value, ("normalised_pauc", "pauc"))
         cells = {tuple(row[:3]): row[3] for row in self.table.select(*_KEYS, value).rows()}
@@ -74,7 +89,7 @@ class QualityRanking:
             algorithm: [cells.get((*column, algorithm)) for column in self.curves]
             for algorithm in self.summary["algorithm"]
         }
-        return latex_table(list(self.curves), rows, digits)
+        return latex_table(list(self.curves), rows, digits, labels or {})
 
     def to_dict(self) -> dict[str, Any]:
         """The limit and the table's rows, ready for JSON."""
@@ -110,8 +125,8 @@ def rank_quality(
     Args:
         scores: By data set and then by matcher, a table of comparisons.
         quality: By data set, a table whose columns are algorithms, or a mapping from an
-            algorithm's name to its values. Those are a table of one column, or an array with a
-            value for each row of embeddings that had no names. Higher is better.
+            algorithm's name to its values. Those are a table of one column, a dictionary or pandas
+            series by image, or an array by row of embeddings that had no names. Higher is better.
         limit: Take the areas up to this share rejected.
         pair: Reject by the `min` of a pair's two qualities, or by the `probe`'s.
         threshold: This, `fmr` and `starting_error` are as in `evaluate_matcher`. The last two
@@ -145,6 +160,9 @@ def rank_quality(
         }
         draws = bootstrap_paucs(qualities, calibration, file.subjects, replicates, [limit])
         curves[data_set, matcher] = own
+        if (errors := int(is_error.sum())) < LEAST_ERRORS:
+            few = "%s, %s: %d errors are too few to rank algorithms, which takes %d"
+            _log.warning(few, data_set, matcher, errors, LEAST_ERRORS)
         for name, curve in own.items():
             names = dict(zip(_KEYS, (data_set, matcher, name), strict=True))
             figures = _figures(curve, draws[name][:, 0], limit)
@@ -153,7 +171,8 @@ def rank_quality(
             )
     found = pl.DataFrame(rows).fill_nan(None)
     ranks = pl.col("normalised_pauc").rank("min").over("data_set", "matcher")
-    return QualityRanking(found.insert_column(len(_KEYS), ranks.alias("rank")), curves, limit)
+    found = found.insert_column(len(_KEYS) + 1, ranks.alias("rank"))
+    return QualityRanking(found, curves, limit)
 
 
 def _each_table(
@@ -176,12 +195,14 @@ def _qualities(
 ) -> dict[str, Array]:
     """Each algorithm's quality for each mated comparison."""
     needed = deciding_images(calibration.mated, pair)
+    if isinstance(given, DataFrame) and not _has_paths(given):
+        given = {str(name): given[name] for name in columns or given.columns}  # type: ignore[index]
     if not isinstance(given, Mapping):
         algorithms = read_algorithms({"": given}, columns, file, needed)
     else:
         algorithms = {}
         for name, values in given.items():
-            found = read_algorithms({"": _as_table(values)}, (), file, needed)
+            found = read_algorithms({name: values}, (), file, needed)  # type: ignore[dict-item]
             if len(found) > 1:
                 raise InputError(f"{name!r} has {len(found)} columns of values: select one")
             algorithms[name] = found.popitem()[1]
@@ -189,11 +210,8 @@ def _qualities(
     return {name: pair_quality(each.quality, mated, pair) for name, each in algorithms.items()}
 
 
-def _as_table(values: TableSource | ArrayLike) -> TableSource:
-    if isinstance(values, str | os.PathLike | DataFrame):
-        return values
-    numbers = np.asarray(values, float).ravel()
-    return pl.DataFrame({"path": np.arange(len(numbers)), "quality": numbers})
+def _has_paths(frame: DataFrame) -> bool:
+    return table_of(frame).find(*PATH_COLUMNS) is not None
 
 
 def _figures(curve: RejectCurve, draws: Array, limit: float) -> dict[str, float]:

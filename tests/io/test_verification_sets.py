@@ -58,7 +58,7 @@ def test_a_damaged_file_is_read_or_refused(tmp_path, place, junk, is_cut):
 def test_the_commands_take_a_set_as_images_and_as_pairs(facequal):
     images = [(PORTRAITS / f"{name}.jpg").read_bytes() for name in ("hopper", "collins")]
     Path("set.bin").write_bytes(pickle.dumps((images, [False])))
-    facequal("match", "set.bin", "--pairs", "set.bin", "-o", "scores.csv", "--workers", 1)
+    facequal("match", "set.bin", "-o", "scores.csv", "--workers", 1)
     (row,) = read_rows(Path("scores.csv").read_text())
     assert (row["reference"], row["probe"], row["mated"]) == ("set.bin#1", "set.bin#2", "0")
     assert float(row["score"]) == pytest.approx(qualitylib.compare(*images).score, abs=1e-4)

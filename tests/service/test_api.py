@@ -68,6 +68,12 @@ def test_answers_are_the_librarys(client):
     assert client.get("/v1/profiles").json() == [each.to_dict() for each in qualitylib.profiles()]
 
 
+def test_a_misspelt_or_misplaced_profile_is_not_taken_for_the_default(client):
+    assert "'profil'" in client.post("/v1/check?profil=uk", content=HOPPER).json()["detail"]
+    in_form = client.post("/v1/check", files={"image": HOPPER}, data={"profile": "uk"})
+    assert "?profile=" in in_form.json()["detail"]
+
+
 def test_a_crop_comes_as_a_file_or_in_json(client, loose):
     photo = loose.read_bytes()
     file = client.post("/v1/crop?profile=us", content=photo)

@@ -58,6 +58,20 @@ def test_sites_drawn_at_random_do_not(gallery):
         assert not any(group.stands_out for group in groups.values())
 
 
+def test_a_fault_that_every_photo_has_is_found(shared):
+    turned = sorted((shared / "data/london").glob("neutral_*3quarter/*.jpg"))[:6]
+    name, cause = next(iter(audit(turned, batch=HERE, thumbnails=False).causes.items()))
+    assert (name, cause.images) == ("pose", 6)
+    assert 0.3 < cause.saving <= 1
+
+
+def test_images_that_the_metadata_lacks_are_left_out_of_the_groups(gallery):
+    metadata = gallery.select("path", place="site")[100:]
+    result = audit(gallery, by="place", metadata=metadata, thumbnails=False)
+    assert sum(group.images for group in result.groups.values()) == 500
+    assert "100 images" in result.notes[0]
+
+
 def test_sound_photos_need_no_retake(rows):
     table = pl.DataFrame([rows["sound"] | {"path": str(number)} for number in range(20)])
     assert audit(table, thumbnails=False).causes == {}
@@ -76,7 +90,7 @@ def test_verdicts_are_those_of_check(rows, name):
 
 def test_savings_follow_your_own_scores():
     result = audit(FIXTURES / "vectors.csv", scores=FIXTURES / "scores.csv", starting_error=0.05)
-    assert result.matcher == "scores.csv"
+    assert (result.matcher, result.people) == ("scores.csv", 215)
     assert result.expected_fnmr == pytest.approx(0.05, abs=0.015)
     assert result.causes["pose"].interval[0] > 0
 
@@ -107,7 +121,7 @@ def test_the_command_finds_duplicates_and_writes_a_page(facequal, manifest):
     options = ["--by", "site", "--duplicates", "--json", "--report", "audit.html", "--workers", 1]
     done = facequal("audit", manifest, *options)
     found = json.loads(done.out)
-    assert done.status == found["unreadable"] == 1
+    assert (done.status, found["unreadable"], found["images"]) == (1, ["broken.jpg"], 5)
     photo, face = found["duplicates"]
     assert (photo["kind"], photo["paths"]) == ("same_photo", ["first.png", "small.jpg"])
     assert (face["kind"], face["subjects"]) == ("same_face", ["ann", "bea"])

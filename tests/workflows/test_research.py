@@ -80,6 +80,8 @@ def test_pairs_in_any_form(arguments):
         ({"pairs": [[0, 3]]}, "rows from 0 to 2"),
         ({"pairs": [[0, 1]], "mated": [1, 0]}, "one flag for each"),
         ({"pairs": [[0, 1]], "names": ["a", "a", "b"]}, "one name"),
+        ({"pairs": [[1, 2]], "names": [1, 2, 3]}, "rows or names"),
+        ({"pairs": pd.DataFrame({"reference": [0], "probe": [1]}), "mated": [1]}, "has a column"),
     ],
 )
 def test_shapes_that_do_not_agree_are_refused(arguments, message):
@@ -162,3 +164,33 @@ def test_a_ranking_has_a_report(ranking, tmp_path):
 def test_an_error_names_its_data_set():
     with pytest.raises(InputError, match="LFW, Net: "):
         rank_quality({"LFW": {"Net": FIXTURES / "scores.csv"}}, {"LFW": {"few": [1, 2]}})
+
+
+def area_of(scores, values):
+    ranking = rank_quality({"S": {"M": scores}}, {"S": values}, starting_error=0.1, replicates=2)
+    return ranking.table["normalised_pauc"][0]
+
+
+def test_qualities_join_by_their_names_and_never_by_luck():
+    vectors = embedded(1, 0.6)
+    lengths = np.linalg.norm(vectors, axis=1)
+    scores = score_embeddings(pd.DataFrame(vectors).assign(subject=SUBJECTS))
+    expected = area_of(score_embeddings(vectors, subjects=SUBJECTS), {"L": lengths})
+    assert area_of(scores, {"L": pd.Series(lengths).sort_values()}) == expected
+    assert area_of(scores, pd.DataFrame({"L": lengths})) == expected
+    evaluation = qualitylib.evaluate_quality(scores, {"L": lengths}, pair="min", starting_error=0.1)
+    assert evaluation.algorithms["L"].normalised_pauc["0.2"] == expected
+    with pytest.raises(InputError, match="241 values"):
+        area_of(scores, {"L": np.append(0, lengths)})
+
+    names = [f"{row * 7 % 240}.jpg" for row in range(240)]
+    named = score_embeddings(vectors, names=names, subjects=SUBJECTS)
+    assert area_of(named, {"L": dict(zip(names, lengths, strict=True))}) == expected
+    with pytest.raises(InputError, match="an array cannot be joined"):
+        area_of(named, {"L": lengths})
+
+
+def test_embeddings_of_a_verification_set_are_in_its_order():
+    pairs = qualitylib.VerificationSet("set.bin", (b"",) * 4, (True, False))
+    scores = score_embeddings([[3, 4], [4, 3], [0, 1], [1, 0]], pairs)
+    assert scores.select("score", "mated").rows() == [(0.96, 1), (0, 0)]

@@ -62,6 +62,10 @@ def make_router(settings: Settings, pool: Pool) -> APIRouter:
     async def answer(
         request: Request, names: list[str], task: Callable[..., tasks.Answer], *options: object
     ) -> Response:
+        known = [field.name for field in request.scope["route"].dependant.query_params]
+        if unknown := [name for name in request.query_params if name not in known]:
+            taken = ", ".join(known) or "none"
+            raise HTTPException(422, f"no parameter is called {unknown[0]!r}; this takes {taken}")
         with pool.admission():
             images = await read_images(request, names, settings.timeout)
             found = await pool.run(task, *images, *options)

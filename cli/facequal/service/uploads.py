@@ -12,6 +12,7 @@ from starlette.requests import ClientDisconnect
 from facequal.service.settings import MAX_BODY_BYTES
 
 _FORM = "multipart/form-data"
+_OPTIONS = ("profile", "language", "mirrored", "sheet")
 _TOO_LARGE = f"the body is over the limit of {MAX_BODY_BYTES // 10**6} MB"
 
 
@@ -59,6 +60,8 @@ async def _form_files(request: Request, names: Sequence[str]) -> list[bytes]:
         form = await parser.parse()
     except (MultiPartException, ValueError) as error:
         raise HTTPException(400, f"the form cannot be read: {error}") from None
+    if misplaced := [name for name in _OPTIONS if isinstance(form.get(name), str)]:
+        raise HTTPException(422, f"put {misplaced[0]} in the address, as ?{misplaced[0]}=...")
     files = [(name, part) for name, part in form.multi_items() if isinstance(part, UploadFile)]
     if len(files) != len(names):
         wanted = " and ".join(names)

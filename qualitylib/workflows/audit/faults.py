@@ -114,9 +114,8 @@ def faults_of(
             badness=costs / (recapture.least_cost or 1) + np.minimum(severities, 10) / 10,
             signs=tuple(map(for_all_images, signs)),
             saving=max(saving, 0),
-            interval=(max(low, 0), max(high, 0)),
+            interval=(float(np.clip(low, 0, 1)), float(np.clip(high, 0, 1))),
         )
-    faults[Reason.NO_FACE] = Faults(retake=~has_face, costs=none, badness=none, saving=np.nan)
     return faults
 
 

@@ -27,8 +27,10 @@ from qualitylib.io.manifests import MANIFEST_SUFFIXES
 from qualitylib.io.qualities import SCALAR, Qualities, qualities_of, read_qualities
 from qualitylib.io.reading import NoHeaderError, read_table
 from qualitylib.io.results import vector_columns, with_details
-from qualitylib.io.sources import DataFrame, TableSource, path_of
+from qualitylib.io.sources import DataFrame, TableSource
 from qualitylib.io.writing import save_rows
+
+WHERE_FROM = "run this in the folder from which the table's paths lead to the images"
 
 _FEWEST_ELEMENTS = 8  # a manifest may hold the truth of a few
 
@@ -124,7 +126,8 @@ def stored_gallery(qualities: Qualities, batch: BatchOptions, *, with_signatures
         firsts = _first_of_each(identified, qualities.paths)
         readable = sum(each.status != "error" for each in _keeping_signatures(firsts, kept))
         if not readable:
-            where = f" needs the images, and none of those in {path_of(qualities.table.path)} opens"
+            first = qualities.paths[0]
+            where = f" needs the images, and none opens, such as {first}: {WHERE_FROM}"
             raise InputError(Setting("duplicates", True), where)
         return Gallery(qualities, None, _mapped(kept))
 

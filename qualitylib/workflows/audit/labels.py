@@ -1,6 +1,7 @@
 """The columns that describe a gallery's images."""
 
 import numpy as np
+import polars as pl
 
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Status
@@ -21,8 +22,10 @@ class Labels:
         self._tables = [qualities.table]
         if metadata is not None:
             table, paths = read_image_table(metadata)
-            rows = join(qualities.paths, paths, key, (self._own.path, table.path), whole=True)
-            self._tables.insert(0, table.with_frame(table.frame[rows]))
+            rows = join(qualities.paths, paths, key, (self._own.path, table.path))
+            # A missing row gives empty cells.
+            places = pl.Series(rows).replace(-1, None)
+            self._tables.insert(0, table.with_frame(table.frame.select(pl.all().gather(places))))
 
     def _holder(self, *names: str) -> Table:
         return next((table for table in self._tables if table.find(*names)), self._tables[0])
@@ -43,7 +46,9 @@ class Labels:
         table = self._holder(name)
         return read_days(table, table.require(name)).to_numpy()
 
-    def count_of(self, status: Status) -> int:
-        """How many images ended so."""
+    def unreadable(self) -> Array:
+        """Marks the files that could not be read."""
         column = self._own.find("status")
-        return int((self._own.text(column) == status.value).sum()) if column else 0
+        if column is None:
+            return np.zeros(len(self._own), bool)
+        return (self._own.text(column) == Status.ERROR.value).to_numpy()

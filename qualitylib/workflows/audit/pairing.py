@@ -1,6 +1,7 @@
 """The predictor that an audit rests on, and the pairs that it is asked about."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,15 +19,34 @@ from qualitylib.workflows.train import default_elements, read_samples
 _FEWEST_MATED_SHARE = 0.5
 
 
+class Fitted(NamedTuple):
+    """R for a user's scores.
+
+    Attributes:
+        model: R.
+        pairs: Some of the mated pairs, as rows of the vectors.
+        people: For each row, whose it is by those pairs, as a number; or -1.
+        errors: How many mated pairs fail.
+    """
+
+    model: Predictor
+    pairs: Array
+    people: Array
+    errors: int
+
+
 def fitted_predictor(
     file: ScoreFile, qualities: Qualities, rule: ThresholdRule, known: Mapping[str, Element]
-) -> tuple[Predictor, Array]:
-    """R for a user's scores, and some of their mated pairs as rows of the vectors."""
+) -> Fitted:
+    """Fit R to a user's scores of a gallery's images."""
     samples = read_samples(file, qualities, rule, default_elements(qualities, known), known)
     pairs = np.column_stack([samples.pairs.reference, samples.pairs.probe])
     rows = file.rows_in(qualities.paths, qualities.table.path, pairs.ravel())
+    people = np.full(len(qualities.paths), -1)
+    people[rows[pairs]] = file.subjects[pairs]
     drawn = np.random.default_rng(0).permutation(len(pairs))[:MOST_PAIRS]
-    return fit_predictor(samples, file.path.name).model, rows[pairs[drawn]]
+    errors = int(np.count_nonzero(samples.pairs.scores < samples.threshold))
+    return Fitted(fit_predictor(samples, file.path.name).model, rows[pairs[drawn]], people, errors)
 
 
 def values_for(model: Predictor, qualities: Qualities, known: Mapping[str, Element]) -> Array:
@@ -37,6 +57,17 @@ def values_for(model: Predictor, qualities: Qualities, known: Mapping[str, Eleme
         raise InputError(*error.args, "; or give your matcher's ", Setting("scores")) from error
 
 
+def has_mates(people: Array) -> bool:
+    """Whether most images are of people who have several."""
+    return bool(np.mean(np.bincount(people)[people] > 1) >= _FEWEST_MATED_SHARE)
+
+
+def turned_either_way(model: Predictor, matrix: Array) -> Array:
+    """As if every other image were mirrored: a later photo need not be turned as these are."""
+    is_sided = [term.name in ("HeadPoseYaw", "HeadPoseRoll") for term in model.terms]
+    return np.where(np.outer(np.arange(len(matrix)) % 2, is_sided), -matrix, matrix)
+
+
 def drawn_pairs(people: Array) -> Array:
     """Pairs of rows that stand for a gallery's comparisons, always the same.
 
@@ -44,10 +75,8 @@ def drawn_pairs(people: Array) -> Array:
     in for a later one of the same person, since R sees only their quality.
     """
     random = np.random.default_rng(0)
+    people = people if has_mates(people) else np.zeros_like(people)
     sizes = np.bincount(people)
-    if np.mean(sizes[people] > 1) < _FEWEST_MATED_SHARE:
-        people = np.zeros_like(people)
-        sizes = np.bincount(people)
     by_person = np.argsort(people, kind="stable")
     with_mates = np.flatnonzero(sizes[people[by_person]] > 1)
     if not len(with_mates):

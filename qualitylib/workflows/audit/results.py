@@ -73,15 +73,16 @@ class Audit:
     """How a gallery stands. `report` makes a page of it.
 
     Attributes:
-        overall: The figures of all its images.
+        overall: The figures of all its images that could be read.
         people: How many; an image with no subject counts as one.
-        unreadable: How many images could not be read.
+        unreadable: The paths of the others.
         verdicts: How many have each verdict.
         profile: The name of the profile.
         matcher: The matcher whose scores R predicts.
+        threshold: Its threshold.
         expected_fnmr: The share of mated pairs that R expects to fail.
         causes: What to fix, the largest saving first.
-        groups: Each value of the column `by`, the worst first.
+        groups: Each value of the column `by`: those that stand out first, and then by quality.
         days: Each day, in order.
         duplicates: None if they were not looked for.
         notes: What was left out or assumed.
@@ -90,10 +91,11 @@ class Audit:
 
     overall: GroupAudit
     people: int
-    unreadable: int
+    unreadable: tuple[str, ...]
     verdicts: Mapping[str, int]
     profile: str
     matcher: str
+    threshold: float
     expected_fnmr: float
     causes: Mapping[str, CauseAudit]
     groups: Mapping[str, GroupAudit]
@@ -109,7 +111,7 @@ class Audit:
         """The figures, ready for JSON, without the thumbnails."""
         duplicates = self.duplicates
         content = {
-            "images": self.overall.images,
+            "images": self.overall.images + len(self.unreadable),
             "people": self.people,
             "unreadable": self.unreadable,
             "quality": self.overall.quality,
@@ -117,6 +119,7 @@ class Audit:
             "profile": self.profile,
             "verdicts": self.verdicts,
             "matcher": self.matcher,
+            "threshold": self.threshold,
             "expected_fnmr": self.expected_fnmr,
             "causes": {name: vars(cause) for name, cause in self.causes.items()},
             "groups": {name: vars(group) for name, group in self.groups.items()},

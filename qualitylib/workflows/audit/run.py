@@ -13,10 +13,12 @@ from qualitylib.batch.jobs import images_in
 from qualitylib.batch.running import BatchOptions
 from qualitylib.compliance.profile import Profile
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Reason, Status, Verdict
+from qualitylib.core.enums import Reason, Verdict
 from qualitylib.core.errors import ImageError, InputError, Setting
+from qualitylib.core.text import counted
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
+from qualitylib.evaluation.ranking import LEAST_ERRORS
 from qualitylib.evaluation.statistics import codes
 from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.face.finding import MainFace
@@ -34,6 +36,7 @@ from qualitylib.predictor.recapture import Recapture
 from qualitylib.workflows.audit.duplicates import find_duplicates
 from qualitylib.workflows.audit.faults import Faults, breaches_of, faults_of
 from qualitylib.workflows.audit.gallery import (
+    WHERE_FROM,
     Gallery,
     measured_gallery,
     stored_gallery,
@@ -41,7 +44,13 @@ from qualitylib.workflows.audit.gallery import (
 )
 from qualitylib.workflows.audit.groups import Standing, compare_groups
 from qualitylib.workflows.audit.labels import Labels
-from qualitylib.workflows.audit.pairing import drawn_pairs, fitted_predictor, values_for
+from qualitylib.workflows.audit.pairing import (
+    drawn_pairs,
+    fitted_predictor,
+    has_mates,
+    turned_either_way,
+    values_for,
+)
 from qualitylib.workflows.audit.results import Audit, CauseAudit
 from qualitylib.workflows.evaluate_arguments import score_source
 from qualitylib.workflows.tally import small_jpeg
@@ -125,22 +134,37 @@ def audit(
     labels = Labels(qualities, metadata, key)
     subjects = labels.subjects()
     people = np.where(subjects == "", len(subjects) + np.arange(len(subjects)), codes(subjects))
+    is_unreadable = labels.unreadable()
     sites = labels.groups(by) if by else None
     days = labels.days(date) if date else None
+    notes = _notes({by: sites, date: days}, duplicates, subjects)
 
     pairs = None
     if file is not None:
-        predictor, pairs = fitted_predictor(file, qualities, rule, known)
+        predictor, pairs, mated_people, errors = fitted_predictor(file, qualities, rule, known)
+        if (subjects == "").all():
+            people = np.where(mated_people < 0, people + mated_people.max(), mated_people)
+        if errors < LEAST_ERRORS:
+            failures = counted(errors, "failed comparison")
+            notes.append(f"The savings are rough: the scores hold only {failures}.")
     matrix = values_for(predictor, qualities, known)
     has_face = ~unassessed(predictor.terms, matrix)
     if not has_face.any():
         raise InputError(f"no image of {qualities.table.path} has a face")
+    if pairs is None and not has_mates(people[has_face]):
+        matrix = turned_either_way(predictor, matrix)
     pairs = drawn_pairs(people[has_face]) if pairs is None else (has_face.cumsum() - 1)[pairs]
     scalars = element_scalars(qualities, known)
     with_faces = {name: values[has_face] for name, values in scalars.items()}
-    recapture = Recapture(predictor, matrix[has_face], with_faces, pairs, known)
     breaches = breaches_of(qualities, has_face, limits)
+    if breaches.unchecked:
+        lacking = ", ".join(breaches.unchecked)
+        notes.append(f"The vectors lack {lacking}, so those limits were not applied.")
+    faulty = {cause: each[has_face] > 0 for cause, each in breaches.severities.items()}
+    recapture = Recapture(predictor, matrix[has_face], with_faces, pairs, known, faulty)
     faults = faults_of(recapture, people[has_face][pairs], has_face, breaches)
+    none = np.zeros(len(has_face))
+    faults[Reason.NO_FACE] = Faults(~has_face & ~is_unreadable, none, none, saving=np.nan)
     if UNIFIED not in scalars:
         raise InputError(f"{qualities.table.path} lacks {UNIFIED}: score all elements")
     standing = Standing(
@@ -152,25 +176,31 @@ def audit(
     )
 
     paths = qualities.paths.to_list()
-    groups = {} if sites is None else compare_groups(standing, sites)
+    groups, by_day = (
+        {} if names is None else compare_groups(standing, np.where(is_unreadable, "", names))
+        for names in (sites, days)
+    )
     found = None
     if gallery.signatures is not None:
         found = tuple(find_duplicates(gallery.signatures, paths, subjects))
     result = Audit(
-        overall=standing.summary(np.arange(len(paths))),
-        people=len(np.unique(people)),
-        unreadable=labels.count_of(Status.ERROR),
+        overall=standing.summary(np.flatnonzero(~is_unreadable)),
+        people=len(np.unique(people[~is_unreadable])),
+        unreadable=tuple(qualities.paths.filter(is_unreadable)),
         verdicts={str(name): int(rows.sum()) for name, rows in breaches.verdicts.items()},
         profile=limits.name,
         matcher=predictor.matcher,
+        threshold=predictor.threshold,
         expected_fnmr=float(recapture.chances.mean()),
         causes=_causes(faults, paths, people),
-        groups=dict(sorted(groups.items(), key=lambda each: each[1].quality)),
-        days={} if days is None else compare_groups(standing, days),
+        groups=dict(
+            sorted(groups.items(), key=lambda each: (not each[1].stands_out, each[1].quality))
+        ),
+        days=by_day,
         duplicates=found,
-        notes=_notes(breaches.unchecked, {by: sites, date: days}, duplicates, subjects),
+        notes=tuple(notes),
     )
-    return replace(result, thumbnails=_thumbnails(result, gallery)) if thumbnails else result
+    return _with_thumbnails(result, gallery) if thumbnails else result
 
 
 def _check_predictor_choice(scores: object, model: object, rule: ThresholdRule) -> None:
@@ -219,23 +249,20 @@ def _causes(
 
 
 def _notes(
-    unchecked: tuple[str, ...],
-    labels: Mapping[str | None, Array | None],
-    with_duplicates: bool,
-    subjects: Array,
-) -> tuple[str, ...]:
+    labels: Mapping[str | None, Array | None], with_duplicates: bool, subjects: Array
+) -> list[str]:
     notes = []
-    if unchecked:
-        notes.append(f"The vectors lack {', '.join(unchecked)}, so those limits were not applied.")
     for name, cells in labels.items():
         if cells is not None and (empty := int(np.sum(cells == ""))):
-            notes.append(f"{empty:,} images have no {name}, and are left out of that comparison.")
+            notes.append(
+                f"Left out of the comparison by {name}, for lack of one: {counted(empty, 'image')}."
+            )
     if with_duplicates and (subjects == "").all():
         notes.append("No image has a subject, so only copies of photos were looked for.")
-    return tuple(notes)
+    return notes
 
 
-def _thumbnails(result: Audit, gallery: Gallery) -> dict[str, bytes]:
+def _with_thumbnails(result: Audit, gallery: Gallery) -> Audit:
     paths = {path for cause in result.causes.values() for path in cause.worst}
     for duplicate in (result.duplicates or ())[:SHOWN_DUPLICATES]:
         paths.update(duplicate.paths[:SHOWN_COPIES])
@@ -243,4 +270,6 @@ def _thumbnails(result: Audit, gallery: Gallery) -> dict[str, bytes]:
     for path, item in gallery.images_named(paths).items():
         with contextlib.suppress(ImageError):
             thumbnails[path] = small_jpeg(load_image(next(iter(images_in(item))).image).rgb)
-    return thumbnails
+    is_lost = bool(paths) and not thumbnails
+    lost = [f"No photo can be shown: {WHERE_FROM}."] if is_lost else []
+    return replace(result, thumbnails=thumbnails, notes=(*result.notes, *lost))
