@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from qualitylib.batch.running import BatchOptions
     from qualitylib.io.inputs import Input
 
+_USUAL_PHOTOS = (".jpg", ".jpeg", ".png", ".heic")
 STDIN = "-"
 
 
@@ -61,8 +62,8 @@ def with_standard_input(arguments: list[str]) -> "list[str | Input]":
 
 
 def start_loading_for(arguments: list[str] | None) -> None:
-    """For one file, load the networks on another core while this one imports the rest."""
-    if arguments and len(arguments) == 1 and os.path.isfile(arguments[0]):
+    """For one photo, load the networks on another core while this one imports the rest."""
+    if arguments and len(arguments) == 1 and arguments[0].lower().endswith(_USUAL_PHOTOS):
         from qualitylib.models.runtime import preload_networks
 
         threading.Thread(target=preload_networks).start()

@@ -13,7 +13,6 @@ from qualitylib.elements.registry import ELEMENTS
 from qualitylib.io.columns import METADATA_COLUMNS, PATH_COLUMNS, SUBJECT_COLUMNS
 from qualitylib.io.inputs import IMAGE_SUFFIXES, Input, locate, suffix_of
 from qualitylib.io.sources import DataFrame, path_of
-from qualitylib.io.unpacking import COMPRESSED_SUFFIXES, WORKBOOK_SUFFIXES
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,7 +23,9 @@ if TYPE_CHECKING:
 Listing: TypeAlias = Callable[[], Iterator[Input]]
 
 _TEXT_SUFFIXES = (".txt", ".lst", ".list", ".csv", ".tsv", ".jsonl", ".ndjson")
-MANIFEST_SUFFIXES = {*_TEXT_SUFFIXES, ".parquet", *WORKBOOK_SUFFIXES, *COMPRESSED_SUFFIXES}
+_COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
+_WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
+MANIFEST_SUFFIXES = {*_TEXT_SUFFIXES, ".parquet", *_WORKBOOK_SUFFIXES, *_COMPRESSED_SUFFIXES}
 
 
 def read_manifest(source: str | DataFrame) -> Listing:

@@ -15,8 +15,6 @@ from typing import IO
 from qualitylib.core.errors import InputError
 
 MAX_UNPACKED_BYTES = 2_000_000_000
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zip", ".tar", ".tgz")
-WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 
 _ZIP = b"PK\x03\x04"
 _TAR_MARK_PLACE = slice(257, 262)

@@ -13,7 +13,7 @@ FINGERPRINT_LENGTH = 255
 
 _THUMBNAIL = 64
 _FREQUENCIES = 16
-_SAME_PICTURE = 0.95
+_SAME_PICTURE = 0.975  # copies reach 0.99, and two shots of one sitting 0.96
 _SAME_FACE_IN_A_COPY = 0.7
 _BLOCK = 2048
 

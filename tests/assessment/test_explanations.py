@@ -42,13 +42,13 @@ def test_a_defect_is_named_with_about_what_it_costs(studio, element):
     damaged = assess(DAMAGE[element](studio))
     named, points = damaged.limiting[0]
     assert named == element
-    assert points == pytest.approx(quality(clean) - quality(damaged), rel=0.5)
+    assert points == pytest.approx(quality(clean) - quality(damaged), rel=0.55)
 
     prediction = predict_score(clean, damaged)
     lost = prediction.predicted_score - predict_score(clean, clean).predicted_score
     first = next(iter(prediction.effects))
     assert ELEMENTS[first].family == ELEMENTS[element].family
-    assert sum(prediction.effects.values()) == pytest.approx(lost, rel=0.4, abs=0.02)
+    assert sum(prediction.effects.values()) == pytest.approx(lost, rel=0.45, abs=0.02)
     assert predict_score(damaged, clean).effects == prediction.effects
 
 

@@ -1,56 +1,18 @@
 """Set each site, camera or day of a gallery against the rest."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
-
 import numpy as np
 
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Reason
 from qualitylib.evaluation.outliers import Grouping
-from qualitylib.evaluation.statistics import mean_interval
 from qualitylib.workflows.audit.faults import Faults
 from qualitylib.workflows.audit.results import GroupAudit
+from qualitylib.workflows.audit.standing import Standing
 
 # For all groups and causes together. It is under 5%, since groups and days are both tested.
 _FALSE_ALARM_CHANCE = 0.02
 # In a large gallery, smaller differences than these are real and of no use.
 _LEAST_POINTS = 3
 _LEAST_SHARE = 0.05
-
-
-@dataclass(frozen=True, eq=False)
-class Standing:
-    """What is known of each image of a gallery.
-
-    Attributes:
-        people: Whose it is, as a number.
-        quality: Its unified score.
-        accepted: Whether the profile accepts it.
-        faults: By cause.
-        least_cost: The loss of score that is worth a retake.
-    """
-
-    people: Array
-    quality: Array
-    accepted: Array
-    faults: Mapping[Reason, Faults]
-    least_cost: float
-
-    def summary(
-        self, rows: Array, stands_out: bool = False, cause: str | None = None
-    ) -> GroupAudit:
-        """The figures of the images in these rows."""
-        shares = {str(name): float(each.retake[rows].mean()) for name, each in self.faults.items()}
-        return GroupAudit(
-            images=len(rows),
-            quality=float(self.quality[rows].mean()),
-            interval=mean_interval(self.quality[rows], self.people[rows]),
-            accepted=float(self.accepted[rows].mean()),
-            stands_out=stands_out,
-            leading_cause=cause,
-            shares={name: share for name, share in shares.items() if share},
-        )
 
 
 def compare_groups(standing: Standing, labels: Array) -> dict[str, GroupAudit]:

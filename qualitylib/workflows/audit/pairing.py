@@ -8,6 +8,7 @@ import numpy as np
 from qualitylib.core.arrays import Array
 from qualitylib.core.errors import InputError, Setting
 from qualitylib.elements.declaration import Element
+from qualitylib.evaluation.statistics import codes
 from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.io.qualities import Qualities
 from qualitylib.io.scores import ScoreFile
@@ -19,34 +20,44 @@ from qualitylib.workflows.train import default_elements, read_samples
 _FEWEST_MATED_SHARE = 0.5
 
 
-class Fitted(NamedTuple):
-    """R for a user's scores.
+class Basis(NamedTuple):
+    """What an audit's savings rest on.
 
     Attributes:
         model: R.
-        pairs: Some of the mated pairs, as rows of the vectors.
-        people: For each row, whose it is by those pairs, as a number; or -1.
-        errors: How many mated pairs fail.
+        people: Whose each image is, as a number.
+        pairs: Some mated pairs from a user's scores, as rows of the vectors.
+        errors: How many of all their mated pairs fail.
     """
 
     model: Predictor
-    pairs: Array
     people: Array
-    errors: int
+    pairs: Array | None = None
+    errors: int | None = None
 
 
-def fitted_predictor(
-    file: ScoreFile, qualities: Qualities, rule: ThresholdRule, known: Mapping[str, Element]
-) -> Fitted:
-    """Fit R to a user's scores of a gallery's images."""
+def people_of(subjects: Array) -> Array:
+    """A number for each subject. An image with none is a person of its own."""
+    return np.where(subjects == "", len(subjects) + np.arange(len(subjects)), codes(subjects))
+
+
+def fitted_basis(
+    file: ScoreFile,
+    qualities: Qualities,
+    subjects: Array,
+    rule: ThresholdRule,
+    known: Mapping[str, Element],
+) -> Basis:
+    """Fit R to a user's scores. Their mated pairs say who is who, if no image has a subject."""
     samples = read_samples(file, qualities, rule, default_elements(qualities, known), known)
     pairs = np.column_stack([samples.pairs.reference, samples.pairs.probe])
     rows = file.rows_in(qualities.paths, qualities.table.path, pairs.ravel())
-    people = np.full(len(qualities.paths), -1)
-    people[rows[pairs]] = file.subjects[pairs]
+    people = people_of(subjects)
+    if (subjects == "").all():
+        people[rows[pairs]] = codes(file.subjects[pairs].ravel()).reshape(-1, 2)
     drawn = np.random.default_rng(0).permutation(len(pairs))[:MOST_PAIRS]
     errors = int(np.count_nonzero(samples.pairs.scores < samples.threshold))
-    return Fitted(fit_predictor(samples, file.path.name).model, rows[pairs[drawn]], people, errors)
+    return Basis(fit_predictor(samples, file.path.name).model, people, rows[pairs[drawn]], errors)
 
 
 def values_for(model: Predictor, qualities: Qualities, known: Mapping[str, Element]) -> Array:

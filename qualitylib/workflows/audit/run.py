@@ -2,7 +2,7 @@
 
 import contextlib
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -13,28 +13,24 @@ from qualitylib.batch.jobs import images_in
 from qualitylib.batch.running import BatchOptions
 from qualitylib.compliance.profile import Profile
 from qualitylib.core.arrays import Array
-from qualitylib.core.enums import Reason, Verdict
+from qualitylib.core.enums import Reason
 from qualitylib.core.errors import ImageError, InputError, Setting
 from qualitylib.core.text import counted
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
 from qualitylib.evaluation.ranking import LEAST_ERRORS
-from qualitylib.evaluation.statistics import codes
 from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.face.finding import MainFace
 from qualitylib.images.decode import load_image
-from qualitylib.io.algorithms import element_scalars
 from qualitylib.io.joining import Key
 from qualitylib.io.listing import Inputs, InputSource
 from qualitylib.io.qualities import UNIFIED
 from qualitylib.io.scores import ScoreSource, read_scores
 from qualitylib.io.sources import TableSource
 from qualitylib.io.table import plain_name
-from qualitylib.predictor.features import unassessed
 from qualitylib.predictor.pair import Predictor, as_predictor
-from qualitylib.predictor.recapture import Recapture
 from qualitylib.workflows.audit.duplicates import find_duplicates
-from qualitylib.workflows.audit.faults import Faults, breaches_of, faults_of
+from qualitylib.workflows.audit.faults import Faults
 from qualitylib.workflows.audit.gallery import (
     WHERE_FROM,
     Gallery,
@@ -42,16 +38,15 @@ from qualitylib.workflows.audit.gallery import (
     stored_gallery,
     stored_vectors,
 )
-from qualitylib.workflows.audit.groups import Standing, compare_groups
+from qualitylib.workflows.audit.groups import compare_groups
 from qualitylib.workflows.audit.labels import Labels
 from qualitylib.workflows.audit.pairing import (
-    drawn_pairs,
-    fitted_predictor,
-    has_mates,
-    turned_either_way,
-    values_for,
+    Basis,
+    fitted_basis,
+    people_of,
 )
 from qualitylib.workflows.audit.results import Audit, CauseAudit
+from qualitylib.workflows.audit.standing import Standing, standing_of
 from qualitylib.workflows.evaluate_arguments import score_source
 from qualitylib.workflows.tally import small_jpeg
 
@@ -130,77 +125,59 @@ def audit(
         if file is None:
             assessor = _only_what_is_read(assessor, predictor, limits)
         gallery = measured_gallery(items, assessor, batch, with_signatures=duplicates)
-    qualities = gallery.qualities
-    labels = Labels(qualities, metadata, key)
+    labels = Labels(gallery.qualities, metadata, key)
     subjects = labels.subjects()
-    people = np.where(subjects == "", len(subjects) + np.arange(len(subjects)), codes(subjects))
+    if file is None:
+        basis = Basis(predictor, people_of(subjects))
+    else:
+        basis = fitted_basis(file, gallery.qualities, subjects, rule, known)
+    standing = standing_of(gallery.qualities, labels.unreadable(), basis, limits, known)
+    result = _summed_up(gallery, labels, standing, basis, limits.name, by, date)
+    return _with_thumbnails(result, gallery) if thumbnails else result
+
+
+def _summed_up(
+    gallery: Gallery,
+    labels: Labels,
+    standing: Standing,
+    basis: Basis,
+    profile: str,
+    by: str | None,
+    date: str | None,
+) -> Audit:
+    paths = gallery.qualities.paths
+    subjects = labels.subjects()
     is_unreadable = labels.unreadable()
     sites = labels.groups(by) if by else None
     days = labels.days(date) if date else None
-    notes = _notes({by: sites, date: days}, duplicates, subjects)
-
-    pairs = None
-    if file is not None:
-        predictor, pairs, mated_people, errors = fitted_predictor(file, qualities, rule, known)
-        if (subjects == "").all():
-            people = np.where(mated_people < 0, people + mated_people.max(), mated_people)
-        if errors < LEAST_ERRORS:
-            failures = counted(errors, "failed comparison")
-            notes.append(f"The savings are rough: the scores hold only {failures}.")
-    matrix = values_for(predictor, qualities, known)
-    has_face = ~unassessed(predictor.terms, matrix)
-    if not has_face.any():
-        raise InputError(f"no image of {qualities.table.path} has a face")
-    if pairs is None and not has_mates(people[has_face]):
-        matrix = turned_either_way(predictor, matrix)
-    pairs = drawn_pairs(people[has_face]) if pairs is None else (has_face.cumsum() - 1)[pairs]
-    scalars = element_scalars(qualities, known)
-    with_faces = {name: values[has_face] for name, values in scalars.items()}
-    breaches = breaches_of(qualities, has_face, limits)
-    if breaches.unchecked:
-        lacking = ", ".join(breaches.unchecked)
-        notes.append(f"The vectors lack {lacking}, so those limits were not applied.")
-    faulty = {cause: each[has_face] > 0 for cause, each in breaches.severities.items()}
-    recapture = Recapture(predictor, matrix[has_face], with_faces, pairs, known, faulty)
-    faults = faults_of(recapture, people[has_face][pairs], has_face, breaches)
-    none = np.zeros(len(has_face))
-    faults[Reason.NO_FACE] = Faults(~has_face & ~is_unreadable, none, none, saving=np.nan)
-    if UNIFIED not in scalars:
-        raise InputError(f"{qualities.table.path} lacks {UNIFIED}: score all elements")
-    standing = Standing(
-        people=people,
-        quality=np.nan_to_num(scalars[UNIFIED]),
-        accepted=breaches.verdicts[Verdict.ACCEPT],
-        faults=faults,
-        least_cost=recapture.least_cost,
-    )
-
-    paths = qualities.paths.to_list()
     groups, by_day = (
         {} if names is None else compare_groups(standing, np.where(is_unreadable, "", names))
         for names in (sites, days)
     )
-    found = None
+    worst_first = sorted(
+        groups, key=lambda name: (not groups[name].stands_out, groups[name].quality)
+    )
+    notes = [*_on_savings(standing, basis), *_on_labels({by: sites, date: days})]
+    duplicates = None
     if gallery.signatures is not None:
-        found = tuple(find_duplicates(gallery.signatures, paths, subjects))
-    result = Audit(
+        duplicates = tuple(find_duplicates(gallery.signatures, paths.to_list(), subjects))
+        if (subjects == "").all():
+            notes.append("No image has a subject, so only copies of photos were looked for.")
+    return Audit(
         overall=standing.summary(np.flatnonzero(~is_unreadable)),
-        people=len(np.unique(people[~is_unreadable])),
-        unreadable=tuple(qualities.paths.filter(is_unreadable)),
-        verdicts={str(name): int(rows.sum()) for name, rows in breaches.verdicts.items()},
-        profile=limits.name,
-        matcher=predictor.matcher,
-        threshold=predictor.threshold,
-        expected_fnmr=float(recapture.chances.mean()),
-        causes=_causes(faults, paths, people),
-        groups=dict(
-            sorted(groups.items(), key=lambda each: (not each[1].stands_out, each[1].quality))
-        ),
+        people=len(np.unique(standing.people[~is_unreadable])),
+        unreadable=tuple(paths.filter(is_unreadable)),
+        verdicts={str(name): int(rows.sum()) for name, rows in standing.breaches.verdicts.items()},
+        profile=profile,
+        matcher=basis.model.matcher,
+        threshold=basis.model.threshold,
+        expected_fnmr=standing.expected_fnmr,
+        causes=_causes(standing.faults, paths.to_list(), standing.people),
+        groups={name: groups[name] for name in worst_first},
         days=by_day,
-        duplicates=found,
+        duplicates=duplicates,
         notes=tuple(notes),
     )
-    return _with_thumbnails(result, gallery) if thumbnails else result
 
 
 def _check_predictor_choice(scores: object, model: object, rule: ThresholdRule) -> None:
@@ -248,18 +225,19 @@ def _causes(
     return {name: causes[name] for name in by_worth}
 
 
-def _notes(
-    labels: Mapping[str | None, Array | None], with_duplicates: bool, subjects: Array
-) -> list[str]:
-    notes = []
+def _on_savings(standing: Standing, basis: Basis) -> Iterator[str]:
+    if basis.errors is not None and basis.errors < LEAST_ERRORS:
+        failures = counted(basis.errors, "failed comparison")
+        yield f"The savings are rough: the scores hold only {failures}."
+    if lacking := ", ".join(standing.breaches.unchecked):
+        yield f"The vectors lack {lacking}, so those limits were not applied."
+
+
+def _on_labels(labels: Mapping[str | None, Array | None]) -> Iterator[str]:
     for name, cells in labels.items():
         if cells is not None and (empty := int(np.sum(cells == ""))):
-            notes.append(
-                f"Left out of the comparison by {name}, for lack of one: {counted(empty, 'image')}."
-            )
-    if with_duplicates and (subjects == "").all():
-        notes.append("No image has a subject, so only copies of photos were looked for.")
-    return notes
+            images = counted(empty, "image")
+            yield f"Left out of the comparison by {name}, for lack of one: {images}."
 
 
 def _with_thumbnails(result: Audit, gallery: Gallery) -> Audit:
