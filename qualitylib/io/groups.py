@@ -66,9 +66,9 @@ def read_groups(
 
 
 def group_names(table: Table, column: str) -> Array:
-    """Each row's group, in its first spelling whatever the letter case; empty for none."""
+    """Each row's group, in its first spelling whatever its case or spaces; empty for none."""
     names = table.labels(column)
-    folded = names.str.to_lowercase()
+    folded = names.str.to_lowercase().str.replace_all(r"\s+", " ")
     first_spellings = names.to_numpy()[places_in(folded, folded)]
     return np.where(folded.is_in(_NO_GROUP).to_numpy(), "", first_spellings)
 

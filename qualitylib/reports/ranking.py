@@ -76,13 +76,25 @@ def plot_ranking(
     figure: Figure = last.figure
     handles = [lines[algorithm] for algorithm in algorithms]
     if legend and axes is None:
-        per_row = min(len(handles), 2 * last.get_gridspec().ncols)
-        figure.legend(handles=handles, loc="outside lower center", ncols=per_row, frameon=False)
+        _legend_beneath(figure, handles)
     elif legend:
         last.legend(handles=handles, loc="center left", bbox_to_anchor=(1.02, 0.5), frameon=False)
         if figure.get_layout_engine() is None:  # or the legend would lie outside the figure
             figure.set_layout_engine("tight")
     return figure
+
+
+def _legend_beneath(figure: "Figure", handles: list[Any]) -> None:
+    """In as many columns as fit. The figure grows, so that the panels keep their size."""
+    for columns in range(len(handles), 0, -1):
+        legend = figure.legend(
+            handles=handles, loc="outside lower center", ncols=columns, frameon=False
+        )
+        box = legend.get_window_extent()
+        if box.width <= figure.bbox.width or columns == 1:
+            break
+        legend.remove()
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
 
 
 def _own_panels(ranking: QualityRanking) -> list[Any]:
@@ -92,7 +104,7 @@ def _own_panels(ranking: QualityRanking) -> list[Any]:
         list(dict.fromkeys(names)) for names in zip(*ranking.curves, strict=True)
     )
     width, height = _PANEL_INCHES
-    figure = Figure((width * len(matchers), height * len(data_sets) + 0.6), layout="constrained")
+    figure = Figure((width * len(matchers), height * len(data_sets)), layout="constrained")
     grid = figure.add_gridspec(len(data_sets), len(matchers))
     return [
         figure.add_subplot(grid[data_sets.index(data_set), matchers.index(matcher)])

@@ -133,9 +133,12 @@ def test_the_table_for_a_paper(ranking, tmp_path):
 
 
 def test_the_figure_takes_labels_and_limits_and_its_legend_covers_nothing(ranking):
-    figure = plot_ranking(ranking, labels={"length": "Ours", "Made": "Toy"}, ylim=(0, 0.3))
+    figure = plot_ranking(
+        ranking, labels={"length": "Ours", "Made": "Toy", "dice": 40 * "x"}, ylim=(0, 0.3)
+    )
     figure.draw_without_rendering()
     (legend,) = figure.legends
+    assert legend.get_window_extent().width < figure.bbox.width
     assert "Ours" in [text.get_text() for text in legend.get_texts()]
     assert [each.get_title() for each in figure.axes] == [
         "Toy, Net_A",
