@@ -4,7 +4,8 @@ LFW's `test` people are dealt to four sites. One is left alone, and each photo o
 fault: blur, dim light with its noise, or for turned heads CFP's profiles. For savings, a third of
 the photos get one of five kinds of damage. The true saving is the share of our matcher's false
 non-matches that goes when one kind's photos are replaced by their originals. The large table draws
-real vectors at random, and commands are timed from start to finish.
+real vectors at random, and commands are timed from start to finish. The figures on copies are not
+blind: a `test` sitter's two shots are one reason for their threshold.
 """
 
 import tempfile

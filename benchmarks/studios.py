@@ -3,7 +3,8 @@
 The `icao` profile on `test` photos as they are. Its limits were set on the `fit` people of these
 sets. Caltech's and Congress's labels are model-labelled. Gaze is measured on Columbia's patches
 around the eyes, with a frontal head. The official examples are small and carry marks, so only the
-named defect is judged; nothing was fitted to them.
+named defect is judged; nothing was fitted to them. MUCT's glare is not blind: its `test` misses
+showed what to look for.
 """
 
 from collections.abc import Iterator

@@ -4,8 +4,8 @@ Neutral frontal London portraits are cropped from their own marked points so tha
 three quarters of the height. Each defect is then added alone to the portraits that were accepted.
 Shadows, glare, frames, hair, the close lens, smoothing, the cartoon and the watermark are drawn by
 code that also made training examples, which flatters them; the unseen families are not.
-"Dark" is the self-reported Black sitters. On FairFace, an
-exposure or colour reason counts as a rejection whatever the verdict.
+The cut crown is not blind: its `test` misses showed what to look for. "Dark" is the self-reported
+Black sitters. On FairFace, an exposure or colour reason counts as a rejection whatever the verdict.
 """
 
 from collections import Counter
