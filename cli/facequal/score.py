@@ -51,7 +51,8 @@ def score(
 
     Exits with 1 if a file could not be read, and with 2 on wrong usage.
     """
-    start_loading_for(arguments)
+    if elements is None:
+        start_loading_for(arguments)
     from facequal.vector_view import show_vector
     from qualitylib.assessment.assessor import Assessor
     from qualitylib.predictor.scalar import ScalarModel

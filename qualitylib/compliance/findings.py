@@ -12,7 +12,7 @@ from qualitylib.compliance.profile import Limit
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason, Remedy, Verdict
 from qualitylib.core.plain import json_ready
-from qualitylib.core.runs import earliest_alike, is_first, joined, with_any
+from qualitylib.core.runs import earliest_alike, is_first, joined
 from qualitylib.elements.declaration import native_format
 
 SENTENCE_SEPARATOR = " | "
@@ -151,7 +151,7 @@ class Findings:
 
     def beside(self, marks: Array) -> Array:
         """Marks all the findings on each photo that has a marked one."""
-        return with_any(marks, self.photos)
+        return np.asarray(self.photos_with(marks)[self.photos])
 
     def photos_with(self, marks: Array) -> Array:
         """Marks, among the photos, those that have a marked finding."""
@@ -184,13 +184,11 @@ class Findings:
     def remedies(self) -> Array:
         """For each photo: `retake` if any finding needs one, `crop` if a crop would mend all."""
         is_cropped_away = self.where(lambda each: each.remedy is Remedy.CROP)
+        needs_retake = self.where(lambda each: each.remedy is Remedy.RETAKE)
+        is_mended = self.photos_with(is_cropped_away) & ~self.photos_with(~is_cropped_away)
         remedies = np.full(self.count, None, object)
-        remedies[self.photos_with(is_cropped_away) & ~self.photos_with(~is_cropped_away)] = (
-            Remedy.CROP
-        )
-        remedies[self.photos_with(self.where(lambda each: each.remedy is Remedy.RETAKE))] = (
-            Remedy.RETAKE
-        )
+        remedies[is_mended] = Remedy.CROP
+        remedies[self.photos_with(needs_retake)] = Remedy.RETAKE
         return remedies
 
     def sentences(self) -> tuple[list[str], Array]:

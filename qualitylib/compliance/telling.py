@@ -9,10 +9,10 @@ from qualitylib.core.runs import is_first
 from qualitylib.elements.framing import MOVE_BACK, MOVE_CLOSER
 from qualitylib.elements.picture import CROP_TO_SHAPE
 
-# For a picture on its side, by the range of the roll.
+# For a picture on its side, by the first range that holds its roll.
 ROTATIONS = {
-    "rotate the picture a quarter turn clockwise": (60, 135),
-    "rotate the picture a quarter turn anticlockwise": (-135, -60),
+    "rotate the picture a quarter turn clockwise": (0, 135),
+    "rotate the picture a quarter turn anticlockwise": (-135, 0),
     "rotate the picture by half a turn": (-np.inf, np.inf),
 }
 
@@ -45,20 +45,22 @@ def worth_telling(found: Findings, has_lost_landmarks: Array) -> Findings:
     """Of findings that are sorted worst first, given which photos have lost their landmarks."""
     found = _with_one_word_on_landmarks(found, has_lost_landmarks)
     is_for_review = found.where(lambda each: each.verdict is Verdict.REVIEW)
-    is_unmeasured = found.where(lambda each: each.limit is not None and each.value is None)
     # A mask hides the mouth: that is one reason to retake the photo, not three.
-    found = found.without(is_unmeasured & found.beside(~is_for_review))
+    found = found.without(_unmeasured(found) & found.beside(~is_for_review))
     for cause, spoilt in _SPOILS.items():
         found = _without_spoilt(found, cause, spoilt)
     return _without_contradiction(_in_profile(_sideways(found)))
+
+
+def _unmeasured(found: Findings) -> Array:
+    return found.where(lambda each: each.limit is not None and each.value is None)
 
 
 def _with_one_word_on_landmarks(found: Findings, has_lost_landmarks: Array) -> Findings:
     """In place of all that could not be measured without them."""
     if not has_lost_landmarks.any():
         return found
-    is_unmeasured = found.where(lambda each: each.limit is not None and each.value is None)
-    is_lost = is_unmeasured & has_lost_landmarks[found.photos]
+    is_lost = _unmeasured(found) & has_lost_landmarks[found.photos]
     is_told = is_lost & is_first(is_lost, found.photos)
     advice = f"the face's landmarks cannot be found, so {FACE_THE_CAMERA}"
     told = found.changed(

@@ -7,17 +7,6 @@ import numpy as np
 from qualitylib.core.arrays import Array
 
 
-def with_any(marks: Array, groups: Array) -> Array:
-    """Marks every entry of each group that has a marked one.
-
-    >>> with_any(np.array([False, True, False]), groups=np.array([0, 0, 1])).tolist()
-    [True, True, False]
-    """
-    has_mark = np.zeros(groups.max(initial=0) + 1, bool)
-    has_mark[groups[marks]] = True
-    return np.asarray(has_mark[groups])
-
-
 def earliest_alike(labels: Array, groups: Array) -> Array:
     """For each entry, the place of the first in its group with its label, a number from 0.
 

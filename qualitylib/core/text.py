@@ -1,6 +1,7 @@
 """Users' names and paths as text."""
 
 import unicodedata
+from collections.abc import Sequence
 
 
 def label(text: str) -> str:
@@ -20,3 +21,13 @@ def counted(number: int, one: str, several: str = "") -> str:
     ('1 photo', '1,200 photos', '2 people')
     """
     return f"{number:,} {one if number == 1 else several or one + 's'}"
+
+
+def some_of(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many are left out.
+
+    >>> some_of(["a", "b", "c"], most=2)
+    'a, b and 1 more'
+    """
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + more

@@ -1,6 +1,5 @@
 """Quality values that a researcher holds as arrays, series or dictionaries."""
 
-import os
 from collections.abc import Mapping
 from typing import Any
 
@@ -8,12 +7,7 @@ import numpy as np
 import polars as pl
 
 from qualitylib.core.errors import InputError
-from qualitylib.io.sources import DataFrame, TableSource
-
-
-def is_table(given: object) -> bool:
-    """Whether it is a path, a URL or a data frame."""
-    return isinstance(given, str | os.PathLike | DataFrame)
+from qualitylib.io.sources import TableSource, is_table
 
 
 def as_quality_table(name: str, values: Any, images: pl.Series) -> TableSource:
@@ -28,8 +22,7 @@ def as_quality_table(name: str, values: Any, images: pl.Series) -> TableSource:
         InputError: They are no numbers, or an array's rows cannot be those of the images.
     """
     if is_table(values):
-        table: TableSource = values
-        return table
+        return values
     by_image = (
         dict(values.items()) if isinstance(values, Mapping) or hasattr(values, "iloc") else {}
     )

@@ -135,7 +135,7 @@ class ResultTable:
         import polars as pl
 
         if self.file is None or self.layout in _OFIQ_SUFFIXES:
-            self.write(columns, frame.iter_rows(named=True) if self.file or self.stream else ())
+            self.write(columns, frame.iter_rows(named=True))
             return
         empty = pl.DataFrame(schema=columns).clear(len(frame))
         table = pl.DataFrame([frame.get_column(each.name, default=each) for each in empty])

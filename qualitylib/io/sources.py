@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, Protocol, TypeAlias, cast, runtime_checkable
+from typing import Any, Protocol, TypeAlias, TypeGuard, cast, runtime_checkable
 
 from qualitylib.core.errors import InputError
 from qualitylib.core.locations import is_url, location
@@ -22,6 +22,11 @@ class DataFrame(Protocol):
 
 
 TableSource: TypeAlias = str | os.PathLike[str] | DataFrame
+
+
+def is_table(given: object) -> TypeGuard[TableSource]:
+    """Whether it is a path, a URL or a data frame."""
+    return isinstance(given, str | os.PathLike | DataFrame)
 
 
 def path_of(source: TableSource) -> Path:

@@ -8,6 +8,7 @@ from typing import Any
 
 from qualitylib.core.errors import InputError
 from qualitylib.core.files import check_target, replacing
+from qualitylib.core.text import some_of
 from qualitylib.elements import VERSION, estimators_number
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
@@ -19,8 +20,6 @@ FORMAT = 2  # format 1 lacks `trend` and `utility`, and is read as it is
 # The kinds of model.
 PAIR = "mate-score predictor"
 SCALAR = "scalar quality"
-
-_MOST_NAMED = 5
 
 
 def check_model_target(target: Path, inputs: Iterable[Path]) -> None:
@@ -113,7 +112,7 @@ def check_fit(
         _check_versions(terms, fitted, version, extra_elements)
     missing = sorted({term.name for term in terms} - set(names))
     if missing:
-        raise InputError(f"the vectors lack elements that the model needs: {_listed(missing)}")
+        raise InputError(f"the vectors lack elements that the model needs: {some_of(missing)}")
 
 
 def _refuse_later(what: str, version: str | None) -> None:
@@ -146,7 +145,7 @@ def _check_versions(
     changed = [name for name in elements if name in known and earlier < known[name].since <= later]
     if changed:
         raise InputError(
-            f"{origins}; the meaning of {_listed(changed)} changed between them: {remedy}"
+            f"{origins}; the meaning of {some_of(changed)} changed between them: {remedy}"
         )
 
 
@@ -157,10 +156,3 @@ def _own_model(version: str | None) -> str:
 
 def _maker(version: str | None) -> str:
     return "another tool" if version is None else f"version {version} of our estimators"
-
-
-def _listed(names: Sequence[str]) -> str:
-    text = ", ".join(names[:_MOST_NAMED])
-    if len(names) > _MOST_NAMED:
-        text += f" and {len(names) - _MOST_NAMED} more"
-    return text

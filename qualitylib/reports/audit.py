@@ -1,13 +1,13 @@
 """Draw the audit of a gallery."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qualitylib.core.text import counted, printable
+from qualitylib.core.text import counted, printable, some_of
 from qualitylib.reports.document import Grid, Photo, Plot, Report, Sheet, number
 from qualitylib.reports.plots import COLOURS, bars_with_intervals, legend
 from qualitylib.workflows.audit.results import Audit, Duplicate, GroupAudit
@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 _RARE = 0.001
 _FEWEST_TO_COMPARE = 5
-_MOST_NAMED = 5
 _MOST_DRAWN = 20
 _MOST_LISTED = 500
 _QUALITY = "Mean quality, from 0 to 100"
@@ -82,7 +81,7 @@ def _findings(result: Audit) -> Iterator[str]:
         yield "No retake would prevent a noticeable share of those failures."
     if result.unreadable:
         files = counted(len(result.unreadable), "file")
-        yield f"Left out: {files} that could not be read ({_some_of(result.unreadable)})."
+        yield f"Left out: {files} that could not be read ({some_of(result.unreadable)})."
     for kind, groups in {"group": result.groups, "day": result.days}.items():
         if groups:
             yield _about_outliers(kind, groups)
@@ -104,15 +103,10 @@ def _about_outliers(kind: str, groups: Mapping[str, GroupAudit]) -> str:
     outliers = _standing_out(groups)
     named = [f"{name} ({each.leading_cause or 'no one cause'})" for name, each in outliers.items()]
     if named:
-        return f"{kind.capitalize()}s that stand out: {_some_of(named)}."
+        return f"{kind.capitalize()}s that stand out: {some_of(named)}."
     if sum(group.images >= _FEWEST_TO_COMPARE for group in groups.values()) < 2:
         return f"There are too few {kind}s, or too few photos in them, to compare."
     return f"No {kind} is worse than the rest by more than chance."
-
-
-def _some_of(names: Sequence[str]) -> str:
-    more = f", and {len(names) - _MOST_NAMED:,} more" if len(names) > _MOST_NAMED else ""
-    return ", ".join(names[:_MOST_NAMED]) + more
 
 
 def _range(interval: tuple[float, float], style: str) -> str:
@@ -157,7 +151,7 @@ def _duplicates_grid(duplicates: tuple[Duplicate, ...]) -> Grid:
 
 def _kind_of(duplicate: Duplicate) -> str:
     subjects = list(dict.fromkeys(filter(None, duplicate.subjects)))
-    under = f" under {printable(_some_of(subjects))}" if len(subjects) > 1 else ""
+    under = f" under {printable(some_of(subjects))}" if len(subjects) > 1 else ""
     if duplicate.kind == "same_face":
         return f"One face{under} (score {duplicate.score:.2f})"
     return f"One photo{under}"

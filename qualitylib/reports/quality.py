@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from qualitylib.core.arrays import Array
+from qualitylib.core.text import some_of
 from qualitylib.evaluation.ranking import FRACTIONS, LEAST_ERRORS, LEAST_PEOPLE_WITH_ERRORS, Ranking
 from qualitylib.evaluation.reject import LIMITS, RejectCurve
 from qualitylib.reports.document import Grid, Plot, Report, number, numbers, span
@@ -100,10 +101,7 @@ def _about_the_first(ranking: Ranking) -> str:
     rivals = [other for other in others if other not in first.beats]
     if not rivals:
         return f"{text} Its lead over every other is beyond chance."
-    named = ", ".join(rivals[:_RIVALS_NAMED])
-    if len(rivals) > _RIVALS_NAMED:
-        named += f" and {len(rivals) - _RIVALS_NAMED} more"
-    return f"{text} These data cannot tell it from {named}."
+    return f"{text} These data cannot tell it from {some_of(rivals, _RIVALS_NAMED)}."
 
 
 def _conditions(result: QualityEvaluation) -> str:

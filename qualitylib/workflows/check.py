@@ -270,7 +270,8 @@ def _write_stored(
         table.write(columns, _rows_of(chosen, tally, on_result))
         return
     tally.count_table(stored)
-    table.write_frame(columns, stored.to_frame())
+    if table.file or table.stream:
+        table.write_frame(columns, stored.to_frame())
     if on_result:
         for check in stored:
             on_result(check)

@@ -17,9 +17,9 @@ from qualitylib.evaluation.thresholds import ThresholdRule
 from qualitylib.io.algorithms import by_image, default_columns, ideal_value
 from qualitylib.io.joining import Key
 from qualitylib.io.qualities import read_qualities
-from qualitylib.io.quality_arrays import as_quality_table, is_table
+from qualitylib.io.quality_arrays import as_quality_table
 from qualitylib.io.scores import ScoreFile, ScoreSource, read_scores
-from qualitylib.io.sources import TableSource
+from qualitylib.io.sources import TableSource, is_table
 from qualitylib.workflows.evaluate_arguments import (
     Tables,
     check_choice,

@@ -97,3 +97,16 @@ def test_degrade_returns_what_it_made(tmp_path):
     labels = pl.read_csv(summary.labels)
     assert labels["Noise"].to_list() == [4, 8]
     assert all(Path(tmp_path, name).is_file() for name in labels["path"])
+
+
+@pytest.mark.parametrize("profile", ["icao", "probe"])
+def test_a_table_judged_at_once_has_the_rows_of_single_checks(tmp_path, hopper, profile):
+    turned = np.ascontiguousarray(np.rot90(hopper))
+    images = [*sorted(PORTRAITS.iterdir()), turned, b"no image"]
+    rows = [each.to_row() for each in qualitylib.assess_many(images, workers=0)]
+    vectors = pl.DataFrame(rows, infer_schema_length=None)
+    summary = qualitylib.check_batch(None, tmp_path / "v.parquet", vectors=vectors, profile=profile)
+    singly = [each.to_row() for each in qualitylib.check_vectors(vectors, profile)]
+    written = pl.read_parquet(tmp_path / "v.parquet").select(*singly[0])
+    assert written.to_dicts() == singly
+    assert (summary.images, summary.unreadable, summary.groups["no_face"]) == (6, 1, 1)

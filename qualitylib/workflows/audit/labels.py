@@ -1,5 +1,7 @@
 """The columns that describe a gallery's images."""
 
+from functools import cached_property
+
 import numpy as np
 import polars as pl
 
@@ -30,6 +32,7 @@ class Labels:
     def _holder(self, *names: str) -> Table:
         return next((table for table in self._tables if table.find(*names)), self._tables[0])
 
+    @cached_property
     def subjects(self) -> Array:
         """Whose each image is; empty where that is unknown."""
         table = self._holder(*SUBJECT_COLUMNS)
@@ -46,6 +49,7 @@ class Labels:
         table = self._holder(name)
         return read_days(table, table.require(name)).to_numpy()
 
+    @cached_property
     def unreadable(self) -> Array:
         """Marks the files that could not be read."""
         column = self._own.find("status")

@@ -15,6 +15,7 @@ from qualitylib.compliance.profile import Profile
 from qualitylib.core.arrays import Array
 from qualitylib.core.enums import Reason
 from qualitylib.core.errors import ImageError, InputError, Setting
+from qualitylib.core.rows import CARRIED
 from qualitylib.core.text import counted
 from qualitylib.elements.declaration import Element
 from qualitylib.elements.registry import available_elements
@@ -126,12 +127,12 @@ def audit(
             assessor = _only_what_is_read(assessor, predictor, limits)
         gallery = measured_gallery(items, assessor, batch, with_signatures=duplicates)
     labels = Labels(gallery.qualities, metadata, key)
-    subjects = labels.subjects()
+    subjects = labels.subjects
     if file is None:
         basis = Basis(predictor, people_of(subjects))
     else:
         basis = fitted_basis(file, gallery.qualities, subjects, rule, known)
-    standing = standing_of(gallery.qualities, labels.unreadable(), basis, limits, known)
+    standing = standing_of(gallery.qualities, labels.unreadable, basis, limits, known)
     result = _summed_up(gallery, labels, standing, basis, limits.name, by, date)
     return _with_thumbnails(result, gallery) if thumbnails else result
 
@@ -146,8 +147,8 @@ def _summed_up(
     date: str | None,
 ) -> Audit:
     paths = gallery.qualities.paths
-    subjects = labels.subjects()
-    is_unreadable = labels.unreadable()
+    subjects = labels.subjects
+    is_unreadable = labels.unreadable
     sites = labels.groups(by) if by else None
     days = labels.days(date) if date else None
     groups, by_day = (
@@ -189,7 +190,7 @@ def _check_predictor_choice(scores: object, model: object, rule: ThresholdRule) 
 
 def _check_columns(items: Inputs, *names: str | None) -> None:
     """Before hours are spent on the images."""
-    held = ["subject", *(name for name in items.detail_columns if name != "carried")]
+    held = ["subject", *(name for name in items.detail_columns if name != CARRIED)]
     spellings = {plain_name(name.removeprefix("listed_")) for name in held}
     for name in filter(None, names):
         if plain_name(name) not in spellings:
